@@ -1,0 +1,46 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"ahub/cmd/ahub/internal/client"
+	"ahub/cmd/ahub/internal/locate"
+	"ahub/cmd/ahub/internal/project"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+)
+
+// globals holds the flags of every command.
+type globals struct {
+	Project string `help:"Use the project around this directory." placeholder:"DIR"`
+}
+
+func (g *globals) project() (project.Project, error) { return project.Find(g.Project) }
+
+// agent returns the peer whose shell this process runs in, or "" if a person runs it.
+func agent() envelope.PeerID { return envelope.PeerID(os.Getenv(locate.EnvPeer)) }
+
+// dial connects as the console, or under a launched agent with no more than that peer's rights.
+func (g *globals) dial(ctx context.Context) (*client.Client, error) {
+	p, err := g.project()
+	if err != nil {
+		return nil, err
+	}
+	hello := control.Hello{Role: control.RoleConsole}
+	if peer := agent(); peer != "" {
+		hello = control.Hello{Role: control.RoleTools, Peer: peer, Session: os.Getenv(locate.EnvSession)}
+	}
+	return client.Dial(ctx, p.Root, hello)
+}
+
+// ask sends one command to the hub.
+func ask[R control.Result](ctx context.Context, g *globals, command control.For[R]) (R, error) {
+	hub, err := g.dial(ctx)
+	if err != nil {
+		var none R
+		return none, err
+	}
+	defer hub.Close()
+	return client.Do(ctx, hub, command)
+}

@@ -1,0 +1,33 @@
+// Package daemon runs a project's hub: it connects the engine to a socket, a clock and the disk.
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"ahub/cmd/ahub/internal/project"
+)
+
+const lockFile = "hub.lock"
+
+// lock makes this process the project's only hub until it ends. The kernel frees the lock
+// whichever way that happens, so a crash leaves nothing to clean up.
+func lock(p project.Project) (*os.File, error) {
+	file, err := os.OpenFile(p.StateFile(lockFile), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = file.Close()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, ErrRunning
+		}
+		return nil, fmt.Errorf("lock %s: %w", file.Name(), err)
+	}
+	// The pid is for a person to read; nothing is signalled on its word.
+	_ = file.Truncate(0)
+	_, _ = fmt.Fprintln(file, os.Getpid())
+	return file, nil
+}

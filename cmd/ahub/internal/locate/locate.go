@@ -1,0 +1,84 @@
+// Package locate finds a project and its hub's socket. The hook command runs before most
+// packages are initialised, so this one imports nothing but os and syscall.
+package locate
+
+import (
+	"os"
+	"syscall"
+)
+
+// The environment that a launcher gives an agent, and so its hooks, MCP server and shell.
+const (
+	EnvProject = "AGENTHUB_PROJECT_DIR"
+	EnvPeer    = "AGENTHUB_PEER_ID"
+	EnvSession = "AGENTHUB_SESSION"
+)
+
+// Paths below a project's root.
+const (
+	ConfigDir = ".agenthub"
+	StateDir  = ConfigDir + "/state"
+	// SocketLink points at the socket, whose own path must stay short however deep the project is.
+	SocketLink = StateDir + "/hub.sock"
+)
+
+// Root returns the project that this process works in: the one that its launcher named,
+// or else the one around the working directory.
+func Root() (string, error) {
+	if root := os.Getenv(EnvProject); root != "" {
+		return root, nil
+	}
+	dir, err := syscall.Getwd() // unlike os.Getwd, always the real path
+	if err != nil {
+		return "", os.NewSyscallError("getwd", err)
+	}
+	return RootAround(dir), nil
+}
+
+// RootAround returns the nearest directory with a ConfigDir inside the git work tree around the
+// real path dir, else the root of that tree, else dir.
+func RootAround(dir string) string {
+	initialised := ""
+	for at := dir; at != ""; at = parent(at) {
+		if initialised == "" && exists(at+"/"+ConfigDir) {
+			initialised = at
+		}
+		if exists(at + "/.git") {
+			if initialised != "" {
+				return initialised
+			}
+			return at
+		}
+	}
+	return dir
+}
+
+// Socket returns the path of the socket of root's hub. It fails if there is none, and if another
+// user owns it: a link left by a crash must not lead to whoever took that path since.
+func Socket(root string) (string, error) {
+	path, err := os.Readlink(root + "/" + SocketLink)
+	if err != nil {
+		return "", err
+	}
+	var stat syscall.Stat_t
+	if err := syscall.Lstat(path, &stat); err != nil {
+		return "", &os.PathError{Op: "lstat", Path: path, Err: err}
+	}
+	if int(stat.Uid) != os.Getuid() {
+		return "", &os.PathError{Op: "use another user's socket", Path: path, Err: os.ErrPermission}
+	}
+	return path, nil
+}
+
+func parent(dir string) string {
+	end := len(dir) - 1
+	for end > 0 && dir[end] != '/' {
+		end--
+	}
+	return dir[:end]
+}
+
+func exists(path string) bool {
+	var stat syscall.Stat_t
+	return syscall.Lstat(path, &stat) == nil
+}

@@ -1,0 +1,57 @@
+// Package project names the files of one project and its hub.
+package project
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"ahub/cmd/ahub/internal/locate"
+)
+
+// Project is a directory that one hub serves.
+type Project struct {
+	Root string // a real, absolute path
+}
+
+// Find returns the project around dir, or with dir empty the one that this process works in.
+func Find(dir string) (Project, error) {
+	if dir == "" {
+		root, err := locate.Root()
+		return Project{Root: root}, err
+	}
+	path, err := filepath.Abs(dir)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if err != nil {
+		return Project{}, fmt.Errorf("no project there: %w", err)
+	}
+	return Project{Root: locate.RootAround(path)}, nil
+}
+
+// ConfigFile returns the path of a file that people edit, such as config.json.
+func (p Project) ConfigFile(name string) string { return filepath.Join(p.Root, locate.ConfigDir, name) }
+
+// StateFile returns the path of a file that only ahub writes.
+func (p Project) StateFile(name string) string { return filepath.Join(p.Root, locate.StateDir, name) }
+
+// LogFile returns the path of hub.log.
+func (p Project) LogFile() string { return p.StateFile("hub.log") }
+
+// EventFile returns the path of events.jsonl.
+func (p Project) EventFile() string { return p.StateFile("events.jsonl") }
+
+// MakeStateDir creates the private state directory, which ignores itself in git.
+func (p Project) MakeStateDir() error {
+	if err := os.MkdirAll(p.ConfigFile(""), 0o755); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(p.StateFile(""), 0o700); err != nil {
+		return err
+	}
+	if info, err := os.Stat(p.StateFile(".gitignore")); err == nil && info.Size() > 0 {
+		return nil
+	}
+	return os.WriteFile(p.StateFile(".gitignore"), []byte("*\n"), 0o600)
+}

@@ -1,0 +1,56 @@
+// Package config defines .agenthub/config.json and reads it as people write it.
+package config
+
+// Config is a hub's settings. The defaults are the same with or without a file.
+type Config struct {
+	WatchdogMs int64     `json:"watchdog_ms"` // 0 turns the watchdog off
+	BatchMax   int       `json:"batch_max"`
+	BatchMs    int64     `json:"batch_ms"`
+	QueueCap   int       `json:"queue_cap"`
+	MaxHops    int       `json:"max_hops"`
+	Limits     Limits    `json:"limits"`
+	Inference  Inference `json:"inference"`
+	Claude     Claude    `json:"claude"`
+}
+
+// Limits bounds what one agent may send. Zero turns a limit off.
+type Limits struct {
+	SenderPerMin     int `json:"sender_per_min"`
+	PairPerMin       int `json:"pair_per_min"`
+	ImportantPerHour int `json:"important_per_hour"`
+	RepeatWindowS    int `json:"repeat_window_s"`
+}
+
+// Inference says when a batch is worth condensing, on a hub that has a model to do it.
+type Inference struct {
+	DigestMinItems int `json:"digest_min_items"`
+	DigestMinChars int `json:"digest_min_chars"`
+}
+
+// Claude holds the settings of `ahub claude`.
+type Claude struct {
+	Delivery Delivery `json:"delivery"`
+}
+
+// Delivery is how mail is pushed to Claude.
+type Delivery string
+
+// The ways to push mail to Claude.
+const (
+	DeliverByHooks   Delivery = "hooks"
+	DeliverByChannel Delivery = "channel"
+)
+
+// Default returns the settings of a project without a config file.
+func Default() Config {
+	return Config{
+		WatchdogMs: 300_000,
+		BatchMax:   3,
+		BatchMs:    2000,
+		QueueCap:   200,
+		MaxHops:    8,
+		Limits:     Limits{SenderPerMin: 12, PairPerMin: 6, ImportantPerHour: 30, RepeatWindowS: 120},
+		Inference:  Inference{DigestMinItems: 5, DigestMinChars: 8000},
+		Claude:     Claude{Delivery: DeliverByHooks},
+	}
+}

@@ -1,0 +1,78 @@
+// Package control is the protocol between a hub and its clients: one JSON object per line on a
+// Unix socket. The first request is a Hello. Every request gets one reply, in any order.
+package control
+
+import (
+	"errors"
+	"fmt"
+
+	"ahub/protocol/codec"
+)
+
+// Version changes whenever a client and a hub of different builds could misread each other.
+const Version = 1
+
+// MaxRequestBytes is the longest line that a hub reads.
+const MaxRequestBytes = 1 << 20
+
+// Request is a line from a client.
+type Request struct {
+	N    uint64    `json:"n"` // echoed by the reply
+	Op   string    `json:"op"`
+	ID   RequestID `json:"id,omitzero"`
+	Args codec.Raw `json:"args,omitzero"`
+}
+
+// RequestID makes a change take effect once, however often it is sent. A caller has one change
+// in flight at a time and counts them in Seq; a client that wants more uses several callers.
+type RequestID struct {
+	Caller string `json:"caller"`
+	Seq    uint64 `json:"seq"`
+}
+
+// Reply is a line from a hub. It has a result or an error.
+type Reply struct {
+	N      uint64    `json:"n"`
+	Result codec.Raw `json:"result,omitzero"`
+	Error  *Error    `json:"error,omitzero"`
+}
+
+// Code classifies an Error for programs.
+type Code string
+
+// The codes of an Error.
+const (
+	CodeMalformed Code = "malformed" // not a request of this protocol
+	CodeVersion   Code = "version"   // client and hub speak different versions
+	CodeForbidden Code = "forbidden" // the caller's role may not ask this
+	CodeTaken     Code = "taken"     // a live session holds that peer name
+	CodeOffline   Code = "offline"   // no session holds the caller's peer; one may soon
+	CodeStale     Code = "stale"     // the caller's session or revision has been replaced
+	CodeRefused   Code = "refused"   // a rule said no
+	CodeStorage   Code = "storage"   // the store failed; safe to send again
+	CodeInternal  Code = "internal"  // a bug in the hub; nothing changed
+)
+
+// Error is a hub's refusal. Its message names the cause and the next step.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns an Error with a formatted message.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Refusef returns an Error with CodeRefused.
+func Refusef(format string, args ...any) *Error { return Errorf(CodeRefused, format, args...) }
+
+// CodeOf returns the code of the Error in err's chain, or "" if there is none.
+func CodeOf(err error) Code {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Code
+	}
+	return ""
+}

@@ -1,0 +1,86 @@
+package record
+
+import "ahub/protocol/envelope"
+
+// PeerKind is the program behind a peer. Rules follow the kind, never the name.
+type PeerKind string
+
+// The kinds of peer.
+const (
+	KindClaude PeerKind = "claude"
+	KindCodex  PeerKind = "codex"
+	KindMCP    PeerKind = "mcp" // any MCP client; it pulls its mail with hub_inbox
+)
+
+// PeerState is what status shows for a peer.
+type PeerState string
+
+// The states of a peer. Paused covers idle and busy, and ends no turn.
+const (
+	Idle    PeerState = "idle"
+	Busy    PeerState = "busy"
+	Paused  PeerState = "paused"
+	Offline PeerState = "offline"
+)
+
+// Peer is an agent that has attached at least once.
+type Peer struct {
+	ID       envelope.PeerID `json:"id"`
+	Kind     PeerKind        `json:"kind"`
+	WorkTree string          `json:"workTree,omitzero"`
+	Headless bool            `json:"headless,omitzero"`
+	Channel  bool            `json:"channel,omitzero"` // mail goes by MCP notification, not by hook
+	// Session is the latest process that attached as this peer. It outlives reconnections.
+	Session string `json:"session"`
+	// Generation is the session's current connection, and empty while the peer is offline.
+	Generation string   `json:"generation,omitzero"`
+	Paused     bool     `json:"paused,omitzero"`
+	Briefed    bool     `json:"briefed,omitzero"` // the agent's context holds the standing instructions
+	Preface    []string `json:"preface,omitempty"`
+	Turn       *Turn    `json:"turn,omitzero"`
+	Turns      int      `json:"turns,omitzero"`
+	HandOvers  uint64   `json:"handOvers,omitzero"`
+	Exhausted  int      `json:"exhausted,omitzero"` // undeliverable deliveries in a row
+}
+
+// Key implements Record.
+func (p *Peer) Key() string { return PeerPrefix + string(p.ID) }
+
+// Attached reports whether a session holds the peer now.
+func (p *Peer) Attached() bool { return p.Generation != "" }
+
+// Failing reports whether so many deliveries in a row were undeliverable that it should get no work.
+func (p *Peer) Failing() bool { return p.Exhausted >= 3 }
+
+// State returns the peer's state.
+func (p *Peer) State() PeerState {
+	switch {
+	case !p.Attached():
+		return Offline
+	case p.Paused:
+		return Paused
+	case p.Turn != nil:
+		return Busy
+	default:
+		return Idle
+	}
+}
+
+// Turn is a stretch of work between a prompt and the agent's stop.
+type Turn struct {
+	Name      string          `json:"name"`            // <peer>#<run>.<n>
+	Native    string          `json:"native,omitzero"` // the client's own id for it, if it has one
+	StartedAt envelope.Millis `json:"startedAt"`
+	Opener    Route           `json:"opener,omitzero"`  // how the hub started it; empty if a person did
+	Begun     bool            `json:"begun,omitzero"`   // the client confirmed that it runs
+	Parent    *Parent         `json:"parent,omitzero"`  // what a message sent now replies to
+	Waiting   string          `json:"waiting,omitzero"` // the prompt at which it waits for a person
+	Quiet     bool            `json:"quiet,omitzero"`   // the watchdog saw no sign of life
+}
+
+// Parent is the message that a reply continues.
+type Parent struct {
+	ID    string `json:"id"`
+	Trace string `json:"trace"`
+	Hop   int    `json:"hop"`
+}

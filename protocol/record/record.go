@@ -1,0 +1,73 @@
+// Package record defines what the hub stores. Each record is one JSON value under one key.
+package record
+
+import (
+	"strconv"
+	"strings"
+
+	"ahub/protocol/envelope"
+)
+
+// Format is the version of everything in this package. A store of another version is refused.
+const Format = 1
+
+// Record is a value that knows its key.
+type Record interface{ Key() string }
+
+// The key prefix of each kind of record. Live and finished things have separate prefixes,
+// so that reading the live ones costs nothing for the history behind them.
+const (
+	MetaKey            = "meta"
+	EventsKey          = "events"
+	BoardKey           = "board"
+	RequestPrefix      = "request/"
+	MessagePrefix      = "message/"
+	PeerPrefix         = "peer/"
+	LimitPrefix        = "limit/"
+	OpenRowPrefix      = "row/open/"
+	SettledRowPrefix   = "row/settled/"
+	LiveTaskPrefix     = "task/live/"
+	FinishedTaskPrefix = "task/finished/"
+	HistoryPrefix      = "task/history/"
+)
+
+// Meta describes the store as a whole. Every commit writes it.
+type Meta struct {
+	Format     int    `json:"format"`
+	Run        int    `json:"run"`   // how many times a hub has started on this store
+	Round      uint64 `json:"round"` // the newest stored round; revisions are round numbers
+	Stopped    bool   `json:"stopped,omitzero"`
+	AfterCrash bool   `json:"afterCrash,omitzero"` // the run before this one did not stop cleanly
+}
+
+// Key implements Record.
+func (Meta) Key() string { return MetaKey }
+
+// Message is a stored envelope. Seq orders all messages of a hub.
+type Message struct {
+	Seq uint64 `json:"seq"`
+	envelope.Envelope
+}
+
+// Key implements Record.
+func (m *Message) Key() string { return MessageKey(m.Seq) }
+
+// MessageKey returns the key of the message numbered seq.
+func MessageKey(seq uint64) string { return MessagePrefix + sortable(seq) }
+
+// Limit is the latest per-sender limit that a peer ran into.
+type Limit struct {
+	Peer   envelope.PeerID `json:"peer"`
+	Reason string          `json:"reason"`
+	Until  envelope.Millis `json:"until"`
+}
+
+// Key implements Record.
+func (l Limit) Key() string { return LimitPrefix + string(l.Peer) }
+
+// sortable writes n so that keys sort in numeric order.
+func sortable(n uint64) string {
+	const width = 12
+	digits := strconv.FormatUint(n, 10)
+	return strings.Repeat("0", max(0, width-len(digits))) + digits
+}

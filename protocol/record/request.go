@@ -1,0 +1,18 @@
+package record
+
+import (
+	"ahub/protocol/codec"
+	"ahub/protocol/envelope"
+)
+
+// Request is the result of the latest change that one caller asked for. A caller has one change
+// in flight at a time, so this is all that a retry can ask for.
+type Request struct {
+	Caller string          `json:"caller"`
+	Seq    uint64          `json:"seq"`
+	At     envelope.Millis `json:"at"`
+	Result codec.Raw       `json:"result"`
+}
+
+// Key implements Record.
+func (r *Request) Key() string { return RequestPrefix + r.Caller }

@@ -1,0 +1,153 @@
+package record
+
+import (
+	"fmt"
+
+	"ahub/protocol/envelope"
+)
+
+// Class is the kind of work that a task is.
+type Class string
+
+// The classes of task.
+const (
+	ClassPlan      Class = "plan"
+	ClassImplement Class = "implement"
+	ClassBulkEdit  Class = "bulk_edit"
+	ClassTest      Class = "test"
+	ClassReview    Class = "review"
+	ClassSummarize Class = "summarize"
+	ClassTriage    Class = "triage"
+)
+
+// Classes lists every class.
+var Classes = []Class{ClassPlan, ClassImplement, ClassBulkEdit, ClassTest, ClassReview, ClassSummarize, ClassTriage}
+
+// TaskState is where a task stands.
+type TaskState string
+
+// The states of a task.
+const (
+	Proposed         TaskState = "proposed"
+	InProgress       TaskState = "in_progress"
+	InReview         TaskState = "in_review"
+	ChangesRequested TaskState = "changes_requested"
+	Approved         TaskState = "approved"
+	Cancelled        TaskState = "cancelled"
+)
+
+// TaskStates lists every state, in the order of a task's life.
+var TaskStates = []TaskState{Proposed, InProgress, InReview, ChangesRequested, Approved, Cancelled}
+
+// Open reports whether the owner still has work to do. Only open tasks change hands.
+func (s TaskState) Open() bool { return s == Proposed || s == InProgress || s == ChangesRequested }
+
+// Finished reports whether the task will never change again.
+func (s TaskState) Finished() bool { return s == Approved || s == Cancelled }
+
+// Refs says where a task's work is.
+type Refs struct {
+	Repo   string   `json:"repo,omitzero"`
+	Branch string   `json:"branch,omitzero"`
+	Commit string   `json:"commit,omitzero"`
+	Paths  []string `json:"paths,omitempty"`
+}
+
+// Plan is what an owner means to change.
+type Plan struct {
+	Paths           []string `json:"paths,omitempty"`
+	Symbols         []string `json:"symbols,omitempty"`
+	Signatures      []string `json:"signatures,omitempty"`
+	InsertionPoints []string `json:"insertion_points,omitempty"`
+}
+
+// Task is one piece of work on the board. Its history is stored beside it, an entry per key.
+type Task struct {
+	ID         envelope.TaskID   `json:"id"`
+	Title      string            `json:"title"`
+	Detail     string            `json:"detail,omitzero"`
+	Class      Class             `json:"class"`
+	State      TaskState         `json:"state"`
+	Owner      envelope.PeerID   `json:"owner,omitzero"`
+	Reviewer   envelope.PeerID   `json:"reviewer,omitzero"`
+	WorkTree   string            `json:"workTree,omitzero"`
+	Refs       Refs              `json:"refs"`
+	Plan       Plan              `json:"plan"`
+	Summary    string            `json:"summary,omitzero"` // of the latest done
+	Rejections int               `json:"rejections"`
+	Decliners  []envelope.PeerID `json:"decliners,omitempty"`
+	Entries    int               `json:"entries"` // the length of its history
+	Created    envelope.Millis   `json:"created"`
+	Updated    envelope.Millis   `json:"updated"`
+}
+
+// Key implements Record.
+func (t *Task) Key() string {
+	if t.State.Finished() {
+		return FinishedTaskKey(t.ID)
+	}
+	return LiveTaskKey(t.ID)
+}
+
+// LiveTaskKey returns the key of task id until it finishes.
+func LiveTaskKey(id envelope.TaskID) string { return LiveTaskPrefix + sortable(uint64(id)) }
+
+// FinishedTaskKey returns the key of task id once it is approved or cancelled.
+func FinishedTaskKey(id envelope.TaskID) string { return FinishedTaskPrefix + sortable(uint64(id)) }
+
+// Line sums the task up for a tool result or the console.
+func (t *Task) Line() string {
+	orNone := func(id envelope.PeerID) envelope.PeerID {
+		if id == "" {
+			return "none"
+		}
+		return id
+	}
+	return fmt.Sprintf("task #%d: %s, owner %s, reviewer %s", t.ID, t.State, orNone(t.Owner), orNone(t.Reviewer))
+}
+
+// TaskEvent names something that happened to a task.
+type TaskEvent string
+
+// The events of a task's history.
+const (
+	TaskProposed         TaskEvent = "proposed"
+	TaskAssigned         TaskEvent = "assigned"
+	TaskReassigned       TaskEvent = "reassigned"
+	TaskUnassigned       TaskEvent = "unassigned"
+	TaskEscalated        TaskEvent = "escalated"
+	TaskAccepted         TaskEvent = "accepted"
+	TaskDeclined         TaskEvent = "declined"
+	TaskDone             TaskEvent = "done"
+	TaskApproved         TaskEvent = "approved"
+	TaskChangesRequested TaskEvent = "changes_requested"
+	TaskReopened         TaskEvent = "reopened"
+	TaskReviewerChanged  TaskEvent = "reviewer changed"
+	TaskCancelled        TaskEvent = "cancelled"
+)
+
+// HistoryEntry is one event in the life of a task.
+type HistoryEntry struct {
+	Task  envelope.TaskID `json:"task"`
+	N     int             `json:"n"`
+	At    envelope.Millis `json:"at"`
+	By    envelope.PeerID `json:"by"`
+	Event TaskEvent       `json:"event"`
+	Note  string          `json:"note,omitzero"`
+}
+
+// Key implements Record.
+func (h HistoryEntry) Key() string { return HistoryPrefixOf(h.Task) + sortable(uint64(h.N)) }
+
+// HistoryPrefixOf returns the prefix of the history entries of task id.
+func HistoryPrefixOf(id envelope.TaskID) string { return HistoryPrefix + sortable(uint64(id)) + "/" }
+
+// Board is what the board keeps beyond its live tasks.
+type Board struct {
+	LastTask  envelope.TaskID `json:"lastTask"`
+	Approved  int             `json:"approved"`
+	Cancelled int             `json:"cancelled"`
+}
+
+// Key implements Record.
+func (Board) Key() string { return BoardKey }
