@@ -2,11 +2,12 @@
 package config
 
 // Config is a hub's settings. The defaults are the same with or without a file.
+// A number is at least 0 unless a min tag says otherwise; max and oneof tags narrow a key too.
 type Config struct {
 	WatchdogMs int64     `json:"watchdog_ms"` // 0 turns the watchdog off
-	BatchMax   int       `json:"batch_max"`
+	BatchMax   int       `json:"batch_max" min:"1"`
 	BatchMs    int64     `json:"batch_ms"`
-	QueueCap   int       `json:"queue_cap"`
+	QueueCap   int       `json:"queue_cap" min:"1"`
 	MaxHops    int       `json:"max_hops"`
 	Limits     Limits    `json:"limits"`
 	Inference  Inference `json:"inference"`
@@ -29,7 +30,7 @@ type Inference struct {
 
 // Claude holds the settings of `ahub claude`.
 type Claude struct {
-	Delivery Delivery `json:"delivery"`
+	Delivery Delivery `json:"delivery" oneof:"hooks channel"`
 }
 
 // Delivery is how mail is pushed to Claude.

@@ -1,0 +1,81 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"ahub/protocol/codec"
+	"ahub/protocol/envelope"
+)
+
+// largest bounds a number without a max tag. As seconds, it still fits a time.Duration.
+const largest = math.MaxInt32
+
+// decode returns node as a value of a field's type, or else describes what the field takes.
+// The tags min, max and oneof narrow that.
+func decode(node hujson.Value, of reflect.Type, tag reflect.StructTag) (value reflect.Value, wanted string) {
+	plain := node.Clone()
+	plain.Standardize()
+	value = reflect.New(of).Elem()
+	if value.CanInt() || value.CanFloat() {
+		return value, decodeNumber(plain.Pack(), value, tag)
+	}
+	err := codec.Unmarshal(plain.Pack(), value.Addr().Interface())
+	if choices := strings.Fields(tag.Get("oneof")); len(choices) > 0 {
+		chosen := slices.IndexFunc(choices, func(choice string) bool { return fold(choice) == fold(value.String()) })
+		if err != nil || chosen < 0 {
+			return value, `"` + strings.Join(choices, `" or "`) + `"`
+		}
+		value.SetString(choices[chosen])
+	}
+	if err != nil {
+		return value, describe(of)
+	}
+	return value, ""
+}
+
+// decodeNumber goes through a float so that 1e6 and 2000.0 count as whole numbers.
+func decodeNumber(text []byte, into reflect.Value, tag reflect.StructTag) (wanted string) {
+	low, high := bound(tag, "min", 0), bound(tag, "max", largest)
+	var number float64
+	err := codec.Unmarshal(text, &number)
+	if err != nil || number < low || number > high || into.CanInt() && number != math.Trunc(number) {
+		return fmt.Sprintf("%s from %.10g to %.10g, without quotes", describe(into.Type()), low, high)
+	}
+	into.Set(reflect.ValueOf(number).Convert(into.Type()))
+	return ""
+}
+
+func bound(tag reflect.StructTag, name string, fallback float64) float64 {
+	if number, err := strconv.ParseFloat(tag.Get(name), 64); err == nil {
+		return number
+	}
+	return fallback
+}
+
+func describe(of reflect.Type) string {
+	switch of.Kind() {
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "text in double quotes"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "a list in [ ], each item " + describe(of.Elem())
+	case reflect.Map:
+		return "an object in { }, each value " + describe(of.Elem())
+	case reflect.Struct:
+		return "an object in { }"
+	default:
+		return "a whole number"
+	}
+}
+
+func excerpt(text string) string { return envelope.Clip(envelope.OneLine(text), 60) }
