@@ -16,6 +16,8 @@ import (
 
 type cli struct {
 	globals
+
+	Keep keepCmd `cmd:"" hidden:""`
 }
 
 // exitStatus is an error that sets the exit status and prints nothing.
