@@ -1,0 +1,10 @@
+package hubtest
+
+// Build builds the binary at path, for tests that go on in a process which cannot run the Go tool.
+func Build(path string) error {
+	Use(path)
+	return build()
+}
+
+// Use names a binary that Build made. It takes the place of Main.
+func Use(path string) { binary = path }
