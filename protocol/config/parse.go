@@ -58,8 +58,8 @@ func (r *reader) read(file File, cfg *Config) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w; save it as UTF-8", file.Name, err)
 	}
-	// hujson wants a line comment closed, even on the last line.
-	r.name, r.text, r.set = file.Name, append(text, '\n'), map[string]setting{}
+	text = append(text, '\n') // hujson wants a line comment closed, even on the last line
+	r.name, r.text, r.set = file.Name, text, map[string]setting{}
 	root, err := hujson.Parse(r.text)
 	if err != nil {
 		if r.blank() {

@@ -92,6 +92,13 @@ func (c *Client) Link() (connected bool, changed <-chan struct{}) {
 	return c.current != nil, c.changed
 }
 
+// Trouble returns why the client is not connected, or nil if it is.
+func (c *Client) Trouble() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.trouble
+}
+
 // Close sends the waiting reports and takes the client's peer offline, if the hub is there and
 // answers within a second, and then ends the client.
 func (c *Client) Close() {

@@ -1,0 +1,110 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"ahub/cmd/ahub/internal/client"
+	"ahub/protocol/codec"
+	"ahub/protocol/control"
+	"ahub/protocol/tool"
+)
+
+const (
+	emptyInbox  = "(no queued hub messages)"
+	pausedInbox = emptyInbox + "\nThe console has paused you, so your mail is held."
+	// flushLimit keeps a hub that has just gone from holding up an answer. The receipts stay queued.
+	flushLimit = time.Second
+)
+
+var errInputClosed = errors.New("the client closed its input")
+
+func (s *server) handler(t tool.Tool) sdk.ToolHandler {
+	prefix := "error: "
+	if t.Name == tool.Send {
+		prefix = "not sent: "
+	}
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		call := s.stdio.callOf(request.Extra)
+		if t.Name != tool.DeliveryDone { // which speaks for its own delivery alone
+			s.receipts.finishBefore(call.number)
+		}
+		var answer string
+		command, err := t.Command(request.Params.Arguments)
+		if err == nil {
+			answer, err = s.run(ctx, call, command)
+		}
+		s.flush(ctx)
+		if err != nil {
+			answer = prefix + err.Error()
+		}
+		result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: answer}}, IsError: err != nil}
+		if call.delivery != nil {
+			result.Meta = sdk.Meta{"delivery_id": call.delivery.ID, "delivery_generation": call.delivery.Generation}
+		}
+		return result, nil
+	}
+}
+
+func (s *server) flush(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, flushLimit)
+	defer cancel()
+	_ = s.hub.Flush(ctx)
+}
+
+func (s *server) run(ctx context.Context, call *call, command control.Command) (string, error) {
+	switch command := command.(type) {
+	case control.Send:
+		sent, err := client.Do(ctx, s.hub, command)
+		return sent.String(), err
+	case control.Take:
+		return s.inbox(ctx, call, command)
+	case control.DeliveryDone:
+		s.flush(ctx) // the hub must first know that it arrived
+		_, err := client.Do(ctx, s.hub, command)
+		return "delivery " + command.Delivery + " completed", err
+	case control.ListTasks:
+		board, err := client.Do(ctx, s.hub, command)
+		return asJSON(board.Tasks, err)
+	case control.ShowTask:
+		return asJSON(client.Do(ctx, s.hub, command))
+	case control.For[control.TaskResult]:
+		changed, err := client.Do(ctx, s.hub, command)
+		return changed.Text, err
+	default:
+		return "", fmt.Errorf("this server cannot run %s", command.Op())
+	}
+}
+
+func (s *server) inbox(ctx context.Context, call *call, take control.Take) (string, error) {
+	if take.WaitMs > 0 {
+		var stop context.CancelCauseFunc
+		ctx, stop = context.WithCancelCause(ctx)
+		defer stop(nil)
+		defer context.AfterFunc(s.stdio.input, func() { stop(errInputClosed) })()
+	}
+	taken, err := client.Do(ctx, s.hub, take)
+	switch {
+	case err != nil:
+		return "", err
+	case taken.Delivery != nil:
+		call.delivery = taken.Delivery
+		return taken.Delivery.Text, nil
+	case taken.Paused:
+		return pausedInbox, nil
+	default:
+		return emptyInbox, nil
+	}
+}
+
+func asJSON[T any](value T, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	encoded, err := codec.Marshal(value)
+	return string(encoded), err
+}

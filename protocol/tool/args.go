@@ -1,0 +1,122 @@
+package tool
+
+import (
+	"strings"
+
+	"ahub/protocol/codec"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+	"ahub/protocol/record"
+)
+
+type arguments interface {
+	command() control.Command
+}
+
+func decodeAs[A arguments](conformed codec.Raw) (control.Command, error) {
+	var args A
+	if err := codec.Unmarshal(conformed, &args); err != nil {
+		return nil, err
+	}
+	return args.command(), nil
+}
+
+// PeerNamed returns the peer that a person or a model means by name, with or without an @.
+func PeerNamed(name string) envelope.PeerID {
+	return envelope.PeerID(strings.ToLower(strings.TrimPrefix(strings.TrimSpace(name), "@")))
+}
+
+type sendArgs struct {
+	Text    string   `json:"text"`
+	To      []string `json:"to"`
+	ReplyTo string   `json:"reply_to"`
+}
+
+func (a sendArgs) command() control.Command {
+	send := control.Send{Text: a.Text, ReplyTo: a.ReplyTo}
+	for _, name := range a.To {
+		send.To = append(send.To, PeerNamed(name))
+	}
+	return send
+}
+
+type inboxArgs struct {
+	WaitS float64 `json:"wait_s"`
+}
+
+func (a inboxArgs) command() control.Command {
+	return control.Take{Route: record.RouteInbox, WaitMs: int64(a.WaitS * 1000)}
+}
+
+type deliveryDoneArgs struct {
+	ID         string `json:"delivery_id"`
+	Generation string `json:"delivery_generation"`
+}
+
+func (a deliveryDoneArgs) command() control.Command {
+	return control.DeliveryDone{Delivery: a.ID, Generation: a.Generation}
+}
+
+type proposeArgs struct {
+	Title  string       `json:"title"`
+	Class  record.Class `json:"class"`
+	Detail string       `json:"detail"`
+	Owner  string       `json:"owner"`
+	Refs   record.Refs  `json:"refs"`
+	Plan   record.Plan  `json:"plan"`
+}
+
+func (a proposeArgs) command() control.Command {
+	return control.Propose{Title: a.Title, Class: a.Class, Detail: a.Detail, Owner: PeerNamed(a.Owner), Refs: a.Refs, Plan: a.Plan}
+}
+
+type acceptArgs struct {
+	ID   envelope.TaskID `json:"id"`
+	Plan record.Plan     `json:"plan"`
+}
+
+func (a acceptArgs) command() control.Command {
+	return control.Accept{Task: a.ID, Plan: a.Plan}
+}
+
+type declineArgs struct {
+	ID     envelope.TaskID `json:"id"`
+	Reason string          `json:"reason"`
+}
+
+func (a declineArgs) command() control.Command {
+	return control.Decline{Task: a.ID, Reason: a.Reason}
+}
+
+type doneArgs struct {
+	ID      envelope.TaskID `json:"id"`
+	Summary string          `json:"summary"`
+	Refs    record.Refs     `json:"refs"`
+}
+
+func (a doneArgs) command() control.Command {
+	return control.Finish{Task: a.ID, Summary: a.Summary, Refs: a.Refs}
+}
+
+type listArgs struct {
+	State record.TaskState `json:"state"`
+}
+
+func (a listArgs) command() control.Command { return control.ListTasks{State: a.State} }
+
+type showArgs struct {
+	ID envelope.TaskID `json:"id"`
+}
+
+func (a showArgs) command() control.Command { return control.ShowTask{Task: a.ID} }
+
+type reviewArgs struct {
+	ID      envelope.TaskID `json:"id"`
+	Verdict string          `json:"verdict"`
+	Note    string          `json:"note"`
+	Unmet   []string        `json:"unmet"`
+}
+
+func (a reviewArgs) command() control.Command {
+	return control.Review{Task: a.ID, Verdict: a.Verdict, Note: a.Note, Unmet: a.Unmet}
+}
