@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"ahub/cmd/ahub/internal/client"
@@ -20,6 +21,14 @@ func (g *globals) project() (project.Project, error) { return project.Find(g.Pro
 
 // agent returns the peer whose shell this process runs in, or "" if a person runs it.
 func agent() envelope.PeerID { return envelope.PeerID(os.Getenv(locate.EnvPeer)) }
+
+// projectOfPerson is project for a command that the hub cannot refuse, because it goes to the files.
+func (g *globals) projectOfPerson(command string) (project.Project, error) {
+	if peer := agent(); peer != "" {
+		return project.Project{}, fmt.Errorf("`ahub %s` is for a person, and this is the shell of the agent %s; ask your user to run it", command, peer)
+	}
+	return g.project()
+}
 
 // dial connects as the console, or under a launched agent with no more than that peer's rights.
 func (g *globals) dial(ctx context.Context) (*client.Client, error) {

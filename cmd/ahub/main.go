@@ -11,11 +11,40 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"ahub/protocol/envelope"
+	"ahub/cmd/ahub/internal/console"
 )
+
+const description = `A hub that lets several coding agents work in one checkout.
+
+To start, run each of these in a terminal of its own:
+  ahub claude
+  ahub codex
+  ahub task propose 'Add a --quiet flag' --owner codex && ahub tail`
 
 type cli struct {
 	globals
+
+	Init   initCmd   `cmd:"" group:"Hub" help:"Write a config file, and instructions for agents in AGENTS.md."`
+	Status statusCmd `cmd:"" group:"Hub" help:"Show what needs you, then the peers and the task counts."`
+
+	MCP    mcpCmd    `cmd:"" group:"Agents" help:"Serve the hub's tools on stdio, which makes any MCP client a peer."`
+	Pause  pauseCmd  `cmd:"" group:"Agents" help:"Hold a peer's mail."`
+	Resume resumeCmd `cmd:"" group:"Agents" help:"Let a paused peer's mail flow again."`
+	Stop   stopCmd   `cmd:"" group:"Agents" help:"End a headless peer."`
+
+	Say   sayCmd   `cmd:"" group:"Messages" help:"Send a message to some peers, or to all."`
+	Tail  tailCmd  `cmd:"" group:"Messages" help:"Watch messages and the hub's notices as they come."`
+	Queue queueCmd `cmd:"" group:"Messages" help:"List, show and resolve deliveries."`
+
+	Board  boardCmd  `cmd:"" group:"Tasks" help:"List tasks."`
+	Task   taskCmd   `cmd:"" group:"Tasks" help:"Propose, show and move tasks."`
+	Review reviewCmd `cmd:"" group:"Tasks" help:"Give a verdict on a task in review."`
+
+	Logs   logsCmd   `cmd:"" group:"History" help:"Print the hub's log."`
+	Export exportCmd `cmd:"" group:"History" help:"Print the hub's events as JSON lines."`
+
+	Version versionCmd `cmd:"" group:"About" help:"Print the version."`
+	Help    helpCmd    `cmd:"" group:"About" help:"Explain a command, with examples."`
 
 	Keep keepCmd `cmd:"" hidden:""`
 }
@@ -31,7 +60,7 @@ func main() {
 		os.Exit(int(status))
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "ahub:", envelope.Printable(err.Error()))
+		fmt.Fprint(os.Stderr, "ahub: ", console.Hanging(err.Error()))
 		os.Exit(1)
 	}
 }
@@ -42,16 +71,35 @@ func run(args []string) error {
 	var commands cli
 	parser, err := kong.New(&commands,
 		kong.Name("ahub"),
-		kong.Description("A hub that lets several coding agents work in one checkout."),
+		kong.Description(description),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, FlagsLast: true, WrapUpperBound: 110}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(&commands.globals),
 	)
 	if err != nil {
 		return err
 	}
+	if len(args) == 0 {
+		args = []string{"help"}
+	} else if args[0] == "--version" {
+		args[0] = "version"
+	}
 	parsed, err := parser.Parse(args)
+	if misuse, ok := errors.AsType[*kong.ParseError](err); ok {
+		return fmt.Errorf("%w\nsee `%s`", err, helpCommand(misuse.Context))
+	}
 	if err != nil {
 		return err
 	}
-	return parsed.Run()
+	return parsed.Run(parser)
+}
+
+func helpCommand(parsed *kong.Context) string {
+	command := "ahub help"
+	for _, step := range parsed.Path {
+		if step.Command != nil {
+			command += " " + step.Command.Name
+		}
+	}
+	return command
 }

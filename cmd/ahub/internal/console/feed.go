@@ -1,0 +1,37 @@
+package console
+
+import (
+	"fmt"
+	"time"
+
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+)
+
+// Entry describes one entry of the hub's feed. Only its first line starts at the margin.
+func Entry(entry control.Entry) string {
+	clock := entry.At.Time().Format(time.TimeOnly)
+	if entry.Message == nil {
+		return clock + " * " + Line(entry.Notice) + "\n"
+	}
+	text := clock + " " + heading(entry.Message) + "\n" + Body(entry.Message.Body)
+	if entry.Notice != "" {
+		text += "  ! " + Line(entry.Notice) + "\n"
+	}
+	return text
+}
+
+func heading(message *envelope.Envelope) string {
+	audience := "all"
+	if len(message.To) > 0 {
+		audience = envelope.JoinPeers(message.To)
+	}
+	labels := string(message.Priority)
+	if message.Kind != envelope.KindChat {
+		labels += ", " + string(message.Kind)
+	}
+	if message.Task != 0 {
+		labels += fmt.Sprintf(" #%d", message.Task)
+	}
+	return Line(fmt.Sprintf("%s -> %s [%s]", message.From, audience, labels))
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"ahub/cmd/ahub/internal/locate"
+	"ahub/cmd/ahub/internal/mcp"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+	"ahub/protocol/record"
+)
+
+type mcpCmd struct {
+	Peer    envelope.PeerID `help:"The name to join under. Default: mcp, or mcp-2 if that is taken." placeholder:"NAME"`
+	Channel bool            `hidden:""`
+}
+
+func (*mcpCmd) Help() string {
+	return `Register this command as a stdio server in any MCP client. The client reads its mail with hub_inbox.
+
+Example:
+  {"mcpServers": {"agent-hub": {"command": "ahub", "args": ["mcp", "--peer", "gemini"]}}}`
+}
+
+func (c *mcpCmd) Run(ctx context.Context, g *globals) error {
+	p, err := g.project()
+	if err != nil {
+		return err
+	}
+	hello := c.hello(p.Root)
+	if err := hello.Peer.Check(); err != nil {
+		return err
+	}
+	if c.Peer != "" && c.Peer != hello.Peer {
+		warn(fmt.Sprintf("this agent was launched as %s, so --peer %s is ignored", hello.Peer, c.Peer))
+	}
+	signal.Ignore(syscall.SIGPIPE) // a result that cannot be written must go back to the queue
+	return mcp.Serve(ctx, p.Root, hello, os.Stdin, os.Stdout)
+}
+
+func (c *mcpCmd) hello(root string) control.Hello {
+	if session := os.Getenv(locate.EnvSession); session != "" && agent() != "" {
+		return control.Hello{Role: control.RoleTools, Peer: agent(), Session: session, Channel: c.Channel}
+	}
+	name := cmp.Or(c.Peer, agent())
+	return control.Hello{
+		Role: control.RolePeer, Kind: record.KindMCP, Peer: cmp.Or(name, "mcp"), Rename: name == "",
+		WorkTree: root, Channel: c.Channel,
+	}
+}
