@@ -28,6 +28,14 @@ type Flags struct {
 	Args       []string        `arg:"" help:"Passed to the agent. Put ahub's own flags first." optional:"" passthrough:"all"`
 }
 
+// Passed returns Args without the "--" that the parser leaves before them. A Session has them so.
+func (f Flags) Passed() []string {
+	if len(f.Args) > 0 && f.Args[0] == "--" {
+		return f.Args[1:]
+	}
+	return f.Args
+}
+
 // Agent is a program that can be launched.
 type Agent struct {
 	// Kind is also the name of the program on PATH, and the peer's default name.
@@ -41,9 +49,7 @@ type Agent struct {
 // Run launches agent as a peer of p's hub, which it starts if need be. In a terminal it returns
 // when the agent ends, with an ExitStatus unless that is zero; headless, once the agent is ready.
 func Run(ctx context.Context, p project.Project, flags Flags, agent Agent) error {
-	if len(flags.Args) > 0 && flags.Args[0] == "--" {
-		flags.Args = flags.Args[1:]
-	}
+	flags.Args = flags.Passed()
 	if starter, ok := inheritedStarter(); ok {
 		return runHeadless(ctx, starter, p, flags, agent)
 	}

@@ -1,0 +1,188 @@
+package claude
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"ahub/cmd/ahub/internal/agent/launch"
+	"ahub/cmd/ahub/internal/client"
+	"ahub/protocol/codec"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+	"ahub/protocol/record"
+)
+
+const (
+	initializeID = "initialize"
+	drainLimit   = time.Second
+	denial       = "Denied: this agent runs in the background, where nobody can approve it. Do without, or report what you need."
+)
+
+// stream drives a Claude that speaks stream-json. It starts and ends turns; hooks do the rest.
+type stream struct {
+	session *launch.Session
+	stdin   io.Writer
+
+	mu        sync.Mutex
+	busy      bool
+	cancelled bool // the hub has given up on the running turn, and wants no word of its end
+}
+
+func runHeadless(ctx context.Context, session *launch.Session, line []string) error {
+	claudeIn, stdin, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
+	stdout, claudeOut, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer stdout.Close()
+	process, err := session.Start(launch.Command{Args: line, Stdin: claudeIn, Stdout: claudeOut, Stderr: os.Stderr})
+	if err := errors.Join(err, claudeIn.Close(), claudeOut.Close()); err != nil {
+		return err
+	}
+
+	s := &stream{session: session, stdin: stdin}
+	ctx, end := context.WithCancelCause(ctx)
+	var work sync.WaitGroup
+	work.Go(func() {
+		s.listen(stdout, sync.OnceFunc(func() {
+			session.Ready()
+			work.Go(func() { end(s.pump(ctx)) })
+		}))
+	})
+	// If Claude has died already, its exit status says more than this write.
+	_ = s.write(streamLine{Type: "control_request", RequestID: initializeID, Request: controlRequest{Subtype: "initialize"}})
+	err = process.Wait(ctx)
+	end(err)
+	_ = stdout.SetReadDeadline(time.Now().Add(drainLimit)) // a process that escaped may hold the other end
+	work.Wait()
+	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
+		return cause
+	}
+	return err
+}
+
+// pump turns each delivery into a prompt, until ctx ends or the hub refuses this session.
+func (s *stream) pump(ctx context.Context) error {
+	hub := s.session.Hub
+	for {
+		if err := hub.Flush(ctx); err != nil {
+			return err
+		}
+		taken, err := client.Await(ctx, hub, control.Take{Route: record.RoutePrompt})
+		switch {
+		case err != nil:
+			return err
+		case taken.Interrupt:
+			s.interrupt()
+		case taken.Delivery != nil:
+			if err := s.prompt(taken.Delivery.Text); err != nil {
+				hub.Report(control.Receipt{Delivery: taken.Delivery.ID, Outcome: control.Unsent, Reason: "Claude had exited"})
+				return fmt.Errorf("it reads no more input: %w", err)
+			}
+		}
+	}
+}
+
+func (s *stream) prompt(text string) error {
+	s.mu.Lock()
+	s.busy = true
+	s.mu.Unlock()
+	return s.write(promptLine{Type: "user", Message: promptMessage{Role: "user", Content: text}})
+}
+
+func (s *stream) interrupt() {
+	s.mu.Lock()
+	s.cancelled = s.busy
+	s.mu.Unlock()
+	_ = s.write(streamLine{Type: "control_request", RequestID: "interrupt", Request: controlRequest{Subtype: "interrupt"}})
+}
+
+// write may be called concurrently: a file serialises whole writes.
+func (s *stream) write(line any) error {
+	data, err := codec.Marshal(line)
+	if err == nil {
+		_, err = s.stdin.Write(append(data, '\n'))
+	}
+	return err
+}
+
+func (s *stream) listen(stdout io.Reader, ready func()) {
+	lines := bufio.NewReader(stdout)
+	for {
+		data, err := lines.ReadBytes('\n')
+		var line streamLine
+		switch {
+		case codec.Unmarshal(data, &line) != nil:
+			_, _ = os.Stderr.Write(data) // not protocol, so it is meant for a person
+		case line.Type == "control_response" && line.Response.RequestID == initializeID:
+			ready()
+		default:
+			s.heard(&line)
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (s *stream) heard(line *streamLine) {
+	switch {
+	case line.Type == "system" && line.Subtype == "init": // it opens every turn
+		s.mu.Lock()
+		s.busy = true
+		s.mu.Unlock()
+	case line.Type == "user" && line.Replay:
+		for _, id := range envelope.DeliveriesIn(line.Message.Content.text()) {
+			s.session.Hub.Report(control.Receipt{Delivery: id, Outcome: control.Received})
+		}
+	case line.Type == "control_request":
+		_ = s.write(streamLine{Type: "control_response", Response: s.answer(line)})
+	case line.Type == "result":
+		s.turnEnded(line)
+	}
+}
+
+func (s *stream) answer(line *streamLine) controlResponse {
+	response := controlResponse{Subtype: "success", RequestID: line.RequestID}
+	switch {
+	case line.Request.Subtype != "can_use_tool":
+		response.Subtype, response.Error = "error", "ahub does not handle "+line.Request.Subtype
+	case s.session.Unattended:
+		response.Decision = decision{Behavior: "allow", Input: line.Request.Input}
+	default:
+		logf("denied the use of %s; --unattended would allow it", line.Request.Tool)
+		response.Decision = decision{Behavior: "deny", Message: denial}
+	}
+	return response
+}
+
+func (s *stream) turnEnded(result *streamLine) {
+	s.mu.Lock()
+	cancelled := s.cancelled
+	s.busy, s.cancelled = false, false
+	s.mu.Unlock()
+	switch {
+	case cancelled:
+	case result.Failed:
+		reason := strings.TrimSpace(result.Result + " " + strings.Join(result.Errors, "; "))
+		logf("the turn failed: %s", reason)
+		s.session.Hub.Report(control.TurnEnded{Ending: control.EndFailed, Reason: envelope.Clip(reason, envelope.MaxBodyChars)})
+	default:
+		s.session.Hub.Report(control.TurnEnded{Ending: control.EndCompleted, Answer: envelope.Clip(result.Result, envelope.MaxBodyChars)})
+	}
+}
+
+func logf(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, "ahub:", envelope.Printable(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,51 @@
+package claude
+
+import "ahub/protocol/codec"
+
+// streamLine is the part of a stream-json line that the runner reads or writes.
+type streamLine struct {
+	Type    string `json:"type"`
+	Subtype string `json:"subtype,omitzero"`
+
+	RequestID string          `json:"request_id,omitzero"`
+	Request   controlRequest  `json:"request,omitzero"`
+	Response  controlResponse `json:"response,omitzero"`
+
+	Replay  bool `json:"isReplay,omitzero"` // the echo of a prompt that Claude has taken up
+	Message struct {
+		Content content `json:"content"`
+	} `json:"message,omitzero"`
+
+	Failed bool     `json:"is_error,omitzero"`
+	Result string   `json:"result,omitzero"`
+	Errors []string `json:"errors,omitzero"`
+}
+
+type controlRequest struct {
+	Subtype string    `json:"subtype"`
+	Tool    string    `json:"tool_name,omitzero"`
+	Input   codec.Raw `json:"input,omitzero"`
+}
+
+type controlResponse struct {
+	Subtype   string   `json:"subtype"`
+	RequestID string   `json:"request_id"`
+	Decision  decision `json:"response,omitzero"`
+	Error     string   `json:"error,omitzero"`
+}
+
+type decision struct {
+	Behavior string    `json:"behavior"`
+	Input    codec.Raw `json:"updatedInput,omitzero"`
+	Message  string    `json:"message,omitzero"`
+}
+
+type promptLine struct {
+	Type    string        `json:"type"`
+	Message promptMessage `json:"message"`
+}
+
+type promptMessage struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
