@@ -24,6 +24,8 @@ To start, run each of these in a terminal of its own:
 type cli struct {
 	globals
 
+	Up     upCmd     `cmd:"" group:"Hub" help:"Start the hub."`
+	Kill   killCmd   `cmd:"" group:"Hub" help:"Stop the hub."`
 	Init   initCmd   `cmd:"" group:"Hub" help:"Write a config file, and instructions for agents in AGENTS.md."`
 	Status statusCmd `cmd:"" group:"Hub" help:"Show what needs you, then the peers and the task counts."`
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"ahub/protocol/codec"
+	"ahub/protocol/envelope"
 )
 
 // Version changes whenever a client and a hub of different builds could misread each other.
@@ -46,7 +47,7 @@ const (
 	CodeVersion   Code = "version"   // client and hub speak different versions
 	CodeForbidden Code = "forbidden" // the caller's role may not ask this
 	CodeTaken     Code = "taken"     // a live session holds that peer name
-	CodeOffline   Code = "offline"   // no session holds the caller's peer; one may soon
+	CodeOffline   Code = "offline"   // the caller's peer cannot be served just now; ask again
 	CodeStale     Code = "stale"     // the caller's session or revision has been replaced
 	CodeRefused   Code = "refused"   // a rule said no
 	CodeStorage   Code = "storage"   // the store failed; safe to send again
@@ -68,6 +69,20 @@ func Errorf(code Code, format string, args ...any) *Error {
 
 // Refusef returns an Error with CodeRefused.
 func Refusef(format string, args ...any) *Error { return Errorf(CodeRefused, format, args...) }
+
+// UnknownPeer refuses a name that is none of known.
+func UnknownPeer(id envelope.PeerID, known []envelope.PeerID) *Error {
+	name := envelope.Clip(string(id), 64)
+	if len(known) == 0 {
+		return Refusef("unknown peer %q: none has attached yet; start one with `ahub claude`, `ahub codex` or `ahub mcp`", name)
+	}
+	return Refusef("unknown peer %q; the known peers are %s", name, envelope.JoinPeers(known))
+}
+
+// UnknownTask refuses an id that no task has.
+func UnknownTask(id envelope.TaskID) *Error {
+	return Refusef("there is no task #%d; `ahub board` and hub_task_list show the ids", id)
+}
 
 // CodeOf returns the code of the Error in err's chain, or "" if there is none.
 func CodeOf(err error) Code {

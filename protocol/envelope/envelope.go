@@ -114,3 +114,8 @@ func JoinPeers(ids []PeerID) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// Normal returns the name that somebody means who writes id, as "@Codex" for "codex".
+func (id PeerID) Normal() PeerID {
+	return PeerID(strings.ToLower(strings.TrimPrefix(strings.TrimSpace(string(id)), "@")))
+}

@@ -71,6 +71,15 @@ func (r *Row) Key() string {
 	return OpenRowPrefix + r.ID
 }
 
+// MessageSeqs returns the Seq of each item.
+func (r *Row) MessageSeqs() []uint64 {
+	seqs := make([]uint64, len(r.Items))
+	for i, item := range r.Items {
+		seqs[i] = item.Seq
+	}
+	return seqs
+}
+
 // HandOver is how, and to whom, a row was handed over.
 type HandOver struct {
 	Intent     Intent   `json:"intent"`
@@ -85,7 +94,9 @@ type HandOver struct {
 	Briefed    bool     `json:"briefed,omitzero"`
 	Digest     string   `json:"digest,omitzero"` // the summary that stood for its ordinary items
 	Received   bool     `json:"received,omitzero"`
-	Cancelled  bool     `json:"cancelled,omitzero"` // the hub gave up on its turn
+	Repeat     bool     `json:"repeat,omitzero"`    // hub_inbox returned it after a push that left no evidence
+	Abandoned  bool     `json:"abandoned,omitzero"` // its turn failed or was cancelled, so only a person settles it
+	Named      bool     `json:"named,omitzero"`     // a preface has told the peer that it needs review
 }
 
 // Action is what a person decides about a row.

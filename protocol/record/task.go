@@ -45,6 +45,9 @@ func (s TaskState) Open() bool { return s == Proposed || s == InProgress || s ==
 // Finished reports whether the task will never change again.
 func (s TaskState) Finished() bool { return s == Approved || s == Cancelled }
 
+// MaxListItems bounds each list that is given for a task.
+const MaxListItems = 50
+
 // Refs says where a task's work is.
 type Refs struct {
 	Repo   string   `json:"repo,omitzero"`
@@ -59,6 +62,11 @@ type Plan struct {
 	Symbols         []string `json:"symbols,omitempty"`
 	Signatures      []string `json:"signatures,omitempty"`
 	InsertionPoints []string `json:"insertion_points,omitempty"`
+}
+
+// Empty reports whether the plan says nothing.
+func (p Plan) Empty() bool {
+	return len(p.Paths)+len(p.Symbols)+len(p.Signatures)+len(p.InsertionPoints) == 0
 }
 
 // Task is one piece of work on the board. Its history is stored beside it, an entry per key.

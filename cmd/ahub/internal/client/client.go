@@ -62,6 +62,20 @@ func Open(ctx context.Context, root string, hello control.Hello) *Client {
 	return c
 }
 
+// Shutdown asks the hub of the project at root to stop, whichever protocol version it speaks.
+func Shutdown(ctx context.Context, root string) error {
+	hub, err := dial(ctx, root, nil)
+	if err != nil {
+		return err
+	}
+	defer hub.close()
+	sent, err := hub.send(control.Shutdown{}, control.RequestID{})
+	if err == nil {
+		_, err = sent.wait(ctx)
+	}
+	return err
+}
+
 func newClient(root string, hello control.Hello) *Client {
 	c := &Client{root: root, process: rand.Text(), hello: hello, changed: make(chan struct{})}
 	c.hello.Version, c.hello.Process = control.Version, c.process

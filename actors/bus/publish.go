@@ -1,0 +1,174 @@
+package bus
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"ahub/actors/engine"
+	"ahub/actors/msg"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+	"ahub/protocol/event"
+	"ahub/protocol/record"
+)
+
+func (a *Actor) publish(s *engine.Step, m msg.Publish) {
+	sent, refusal := a.send(s, m)
+	switch {
+	case m.Answer && refusal != nil:
+		s.Send(msg.Peer(m.From), msg.Preface{Line: "Your last answer was not sent: " + refusal.Message})
+	case m.Answer && len(sent.Refused) > 0:
+		s.Send(msg.Peer(m.From), msg.Preface{Line: "Your last answer was " + sent.String()})
+	case refusal != nil:
+		s.Refuse(m.Call, refusal)
+	default:
+		s.Reply(m.Call, sent)
+	}
+}
+
+func (a *Actor) send(s *engine.Step, m msg.Publish) (control.Sent, *control.Error) {
+	e, parentID, refusal := a.compose(s, m)
+	if refusal != nil {
+		return control.Sent{}, refusal
+	}
+	sent, audience := control.Sent{ID: e.ID}, a.audience(&e)
+	switch {
+	case e.Priority == envelope.FYI:
+		a.store(s, e, "fyi", "")
+		return sent, nil
+	case len(audience) == 0:
+		a.store(s, e, "", "")
+		return sent, nil
+	case e.Hop > a.config.MaxHops:
+		refusal = control.Refusef("this exchange has reached the hop cap of %d replies (max_hops); stop replying, or tell the user", a.config.MaxHops)
+		a.store(s, e, "hop", refusal.Message)
+		return sent, refusal
+	}
+
+	for _, id := range audience {
+		if peer := a.peers[id]; peer.queued >= a.config.QueueCap {
+			reason := fmt.Sprintf("its queue is full (queue_cap %d); send again once it has read its mail", a.config.QueueCap)
+			sent.Refused = append(sent.Refused, control.PeerReason{Peer: id, Reason: reason})
+		} else if sent.To = append(sent.To, id); peer.obstacle != "" {
+			sent.Waiting = append(sent.Waiting, control.PeerReason{Peer: id, Reason: peer.obstacle})
+		}
+	}
+	if len(sent.To) == 0 {
+		return sent, overflow(s, &e, sent.Refused)
+	}
+	if refusal = a.limits.admit(s, &e, sent.To, parentID, m.Answer); refusal != nil {
+		if m.Answer {
+			s.Show(&e, refusal.Message) // nobody can send it again, so the console at least gets it
+		}
+		return sent, refusal
+	}
+	undelivered := ""
+	if len(sent.Refused) > 0 {
+		undelivered = overflow(s, &e, sent.Refused).Message
+	}
+	a.enqueue(s, a.store(s, e, "", undelivered), sent.To, false)
+	return sent, nil
+}
+
+// compose checks a text and its recipients, and returns its envelope and the id of its parent.
+func (a *Actor) compose(s *engine.Step, m msg.Publish) (e envelope.Envelope, parentID string, refusal *control.Error) {
+	e = envelope.Envelope{From: m.From, Kind: envelope.KindChat, SentAt: s.Now()}
+	usual := envelope.Status
+	if m.From == envelope.User {
+		usual = envelope.Important
+	}
+	if e.Body, e.Priority = envelope.CutMarker(m.Text, usual); e.Body == "" {
+		return e, "", control.Refusef("the message is empty")
+	}
+	if chars := utf8.RuneCountInString(e.Body); chars > envelope.MaxBodyChars {
+		return e, "", control.Refusef("the message is too long: %d characters, and the limit is %d; put the text in a file and send its path",
+			chars, envelope.MaxBodyChars)
+	}
+
+	parent, to := m.Parent, m.To
+	if replied, known := a.archive.find(m.ReplyTo); known {
+		if parent = &replied.Parent; len(to) == 0 {
+			to = []envelope.PeerID{replied.from}
+		}
+	} else if m.ReplyTo != "" && len(to) == 0 {
+		return e, "", control.Refusef("reply_to %q is not among the last %d messages; check the id, or name the recipient in `to`",
+			envelope.Clip(m.ReplyTo, 80), Window)
+	}
+	if e.To, refusal = a.addressees(m.From, to); refusal != nil {
+		return e, "", refusal
+	}
+	if e.ID = s.NewID(); parent == nil {
+		e.Trace = s.NewID()
+		return e, "", nil
+	}
+	e.Trace, e.Hop = parent.Trace, parent.Hop+1
+	return e, parent.ID, nil
+}
+
+// addressees returns the distinct names in to. What is meant for the hub goes to the console.
+func (a *Actor) addressees(from envelope.PeerID, to []envelope.PeerID) (named []envelope.PeerID, refusal *control.Error) {
+	for _, id := range to {
+		if id = id.Normal(); id.Reserved() {
+			id = envelope.User
+		} else if a.peers[id] == nil {
+			return nil, a.unknownPeer(id)
+		}
+		if id != from && !slices.Contains(named, id) {
+			named = append(named, id)
+		}
+	}
+	if len(to) > 0 && len(named) == 0 {
+		return nil, control.Refusef("the only recipient is the sender, %s; name another peer", from)
+	}
+	return named, nil
+}
+
+// audience returns the peers that e is for.
+func (a *Actor) audience(e *envelope.Envelope) []envelope.PeerID {
+	if len(e.To) > 0 {
+		return slices.DeleteFunc(slices.Clone(e.To), envelope.PeerID.Reserved)
+	}
+	return slices.DeleteFunc(a.names(), func(id envelope.PeerID) bool {
+		return id == e.From || a.peers[id].State == record.Offline
+	})
+}
+
+// overflow records the copies that full queues refused, and words that for the sender.
+func overflow(s *engine.Step, e *envelope.Envelope, refused []control.PeerReason) *control.Error {
+	reasons := make([]string, len(refused))
+	for i, full := range refused {
+		s.Emit(event.Overflow{ID: e.ID, From: e.From, Peer: full.Peer})
+		s.Logf("OVERFLOW", "%s from %s was refused by the full queue of %s", e.ID, e.From, full.Peer)
+		reasons[i] = fmt.Sprintf("not delivered to %s: %s", full.Peer, full.Reason)
+	}
+	return control.Refusef("%s", strings.Join(reasons, "; "))
+}
+
+func (a *Actor) notify(s *engine.Step, m msg.Notify) {
+	e := envelope.Envelope{
+		ID: s.NewID(), Trace: s.NewID(), From: envelope.Hub, To: []envelope.PeerID{m.To},
+		Kind: m.Kind, Priority: m.Priority, Body: m.Body, SentAt: s.Now(), Task: m.Task,
+	}
+	a.enqueue(s, a.store(s, e, "", ""), a.audience(&e), m.Offer)
+}
+
+// store keeps e, and shows it to the console with why somebody did not get it.
+func (a *Actor) store(s *engine.Step, e envelope.Envelope, dropped, undelivered string) *record.Message {
+	stored := a.archive.add(s, e)
+	s.Emit(event.Envelope{
+		ID: e.ID, From: e.From, To: e.To, Priority: e.Priority, Hop: e.Hop, Kind: e.Kind,
+		Task: e.Task, Bytes: len(e.Body), Dropped: dropped,
+	})
+	s.Show(&stored.Envelope, undelivered)
+	return stored
+}
+
+func (a *Actor) enqueue(s *engine.Step, stored *record.Message, to []envelope.PeerID, offer bool) {
+	for _, id := range to {
+		a.peers[id].queued++
+		a.archive.hold(stored.Seq)
+		s.Send(msg.Peer(id), msg.Enqueue{Message: *stored, Offer: offer})
+	}
+}

@@ -1,0 +1,147 @@
+package hub
+
+import (
+	"errors"
+	"fmt"
+
+	"ahub/actors/engine"
+	"ahub/actors/msg"
+	"ahub/actors/view"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+	"ahub/protocol/record"
+)
+
+const maxTokenBytes = 64
+
+// Generation names the n-th connection of a run.
+func Generation(run int, n uint64) string { return fmt.Sprintf("%d.%d", run, n) }
+
+// Identify checks a hello, and returns who the connection says it is.
+func Identify(hello control.Hello, generation string) (msg.Caller, *control.Error) {
+	caller := msg.Caller{Role: hello.Role, Peer: hello.Peer, Session: hello.Session, Process: hello.Process, Generation: generation}
+	if hello.Version != control.Version {
+		return caller, control.Errorf(control.CodeVersion,
+			"the running hub speaks protocol %d and this ahub speaks %d; run `ahub kill` and then `ahub up`", control.Version, hello.Version)
+	}
+	switch hello.Role {
+	case control.RoleConsole:
+		caller.Peer = envelope.User
+		return caller, nil
+	case control.RolePeer:
+		caller.Session = hello.Process
+		if hello.Kind != record.KindClaude && hello.Kind != record.KindCodex && hello.Kind != record.KindMCP {
+			return caller, control.Errorf(control.CodeMalformed, "a peer's hello needs a kind: claude, codex or mcp")
+		}
+	case control.RoleTools:
+	default:
+		return caller, control.Errorf(control.CodeMalformed, "a hello needs a role: console, peer or tools")
+	}
+	if hello.Process == "" || len(hello.Process) > maxTokenBytes {
+		return caller, control.Errorf(control.CodeMalformed, "a hello needs a process id of 1 to %d bytes", maxTokenBytes)
+	}
+	if err := hello.Peer.Check(); err != nil {
+		return caller, control.Errorf(control.CodeForbidden, "%v", err)
+	}
+	return caller, nil
+}
+
+// Permit refuses a command that the caller's role may not give.
+func Permit(caller msg.Caller, command control.Command) *control.Error {
+	console := caller.Role == control.RoleConsole
+	switch command.(type) {
+	case control.Pause, control.StopPeer, control.Resolve, control.Shutdown, control.Cancel,
+		control.ListQueue, control.ShowRow, control.Tail:
+		if !console {
+			return control.Errorf(control.CodeForbidden, "this is for the person at the console, and here ahub acts as the agent %s; ask the user", caller.Peer)
+		}
+	case control.Leave, control.AwaitStop:
+		if caller.Role != control.RolePeer {
+			return control.Errorf(control.CodeForbidden, "only the connection that holds a peer may send %s", command.Op())
+		}
+	case control.Take, control.Receipt, control.DeliveryDone,
+		control.SessionStarted, control.TurnStarted, control.Progress, control.TurnEnded:
+		if console {
+			return control.Errorf(control.CodeForbidden, "the console is no peer, so it cannot send %s", command.Op())
+		}
+	}
+	return nil
+}
+
+// Route returns the input for a permitted command that is no listing.
+func Route(store engine.Store, r msg.Request, id control.RequestID) (engine.Input, *control.Error) {
+	in := engine.Input{To: msg.Bus, Message: r, Call: r.Call}
+	if r.Command.Once() {
+		if in.ID = id; len(id.Caller) > maxTokenBytes {
+			return in, control.Errorf(control.CodeMalformed, "a request id's caller has %d bytes at most", maxTokenBytes)
+		}
+	}
+	switch command := r.Command.(type) {
+	case control.Hello:
+		return in, nil
+	case control.Resolve:
+		err := store.View(func(reader engine.Reader) error {
+			row, err := view.StoredRow(reader, command.Row)
+			if err == nil {
+				in.To, in.Message = msg.Peer(row.Peer), msg.Resolve{Request: r, Stored: *row}
+			}
+			return err
+		})
+		return in, refusalOf(err)
+	case control.Propose, control.TaskCommand:
+		in.To = msg.Board
+	case control.Receipt, control.TurnStarted, control.TurnEnded:
+		in.Observed = r.Caller.Process == "" // a hook runs once, so it cannot send this again
+	}
+	if r.Caller.Role != control.RoleConsole {
+		in.To = msg.Peer(r.Caller.Peer) // which checks the session, and passes on what is not its own
+	}
+	return in, nil
+}
+
+// Hangup returns the input for the end of an agent's connection. Unless it was welcomed,
+// the connection may hold a peer under a name that it never learned.
+func Hangup(caller msg.Caller, welcomed bool) engine.Input {
+	in := engine.Input{To: msg.Bus, Message: msg.Hangup{Generation: caller.Generation}, Observed: true}
+	if welcomed {
+		in.To = msg.Peer(caller.Peer)
+	}
+	return in
+}
+
+// Abandon returns the input that ends a caller's waiting Take.
+func Abandon(caller msg.Caller, call msg.Call) engine.Input {
+	return engine.Input{To: msg.Peer(caller.Peer), Message: msg.Abandon{Call: call}}
+}
+
+// List answers a command that only reads. For any other it returns a nil result and no error.
+func List(store engine.Store, command control.Command, now envelope.Millis) (control.Result, *control.Error) {
+	var list func(engine.Reader) (control.Result, error)
+	switch command := command.(type) {
+	case control.GetStatus:
+		list = func(r engine.Reader) (control.Result, error) { return view.Status(r, now) }
+	case control.ListQueue:
+		list = func(r engine.Reader) (control.Result, error) { return view.Queue(r, command) }
+	case control.ShowRow:
+		list = func(r engine.Reader) (control.Result, error) { return view.Row(r, command.Row) }
+	case control.ListTasks:
+		list = func(r engine.Reader) (control.Result, error) { return view.Tasks(r, command) }
+	case control.ShowTask:
+		list = func(r engine.Reader) (control.Result, error) { return view.Task(r, command.Task) }
+	default:
+		return nil, nil
+	}
+	var result control.Result
+	err := store.View(func(r engine.Reader) (err error) {
+		result, err = list(r)
+		return err
+	})
+	return result, refusalOf(err)
+}
+
+func refusalOf(err error) *control.Error {
+	if refusal, ok := errors.AsType[*control.Error](err); ok || err == nil {
+		return refusal
+	}
+	return control.Errorf(control.CodeStorage, "the store cannot be read: %v", err)
+}

@@ -1,0 +1,119 @@
+package peer
+
+import (
+	"slices"
+
+	"ahub/actors/engine"
+	"ahub/actors/msg"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+	"ahub/protocol/record"
+)
+
+// The room of one delivery. Claude Code swaps a hook's context of over 10,000 characters for a
+// file path, so less goes that way. A longer message still travels, by itself.
+const (
+	hookRoomBytes  = 9000
+	otherRoomBytes = 24_000
+)
+
+// handOver serves one taker. If the briefing must be fetched first, attend calls for it again.
+func (a *Actor) handOver(s *engine.Step) {
+	a.scheduled = false
+	at, route := a.nextTaker(s)
+	if at < 0 {
+		return
+	}
+	if !a.peer.Briefed && a.briefing.round != s.Round() {
+		a.briefing.asked = true
+		s.Send(msg.Board, msg.AskDuties{Peer: a.peer.ID})
+		return
+	}
+
+	t := a.takers[at]
+	e := a.ignoredPush(s)
+	if route == record.RouteInbox && e != nil {
+		e.HandOver.Repeat = true
+	} else {
+		rows := a.queue.batch(a.room(route))
+		if a.condense(s, route, rows) {
+			return
+		}
+		e = a.merge(s, rows)
+	}
+	a.takers = slices.Delete(a.takers, at, at+1)
+	a.dispatch(s, e, t, route)
+}
+
+func (a *Actor) room(route record.Route) int {
+	room := otherRoomBytes
+	if route == record.RouteBoundary || route == record.RouteStop || route == record.RouteWake {
+		room = hookRoomBytes
+	}
+	if !a.peer.Briefed {
+		room -= len(a.briefing.text)
+	}
+	for _, line := range a.peer.Preface {
+		room -= len(line)
+	}
+	return room
+}
+
+// merge turns queued rows into the one row of their delivery, with the preface that leads it.
+func (a *Actor) merge(s *engine.Step, rows []*entry) *entry {
+	first := rows[0]
+	e := &entry{Row: record.Row{ID: first.ID, Peer: a.peer.ID, CreatedAt: s.Now(), Attempt: first.Attempt, PreviousID: first.PreviousID}}
+	if !first.retried() {
+		e.ID = s.NewID()
+	}
+	for _, row := range rows {
+		a.dequeue(row)
+		s.Delete(row.Key())
+		e.Items, e.messages = append(e.Items, row.Items...), append(e.messages, row.messages...)
+	}
+	e.HandOver = &record.HandOver{Preface: append(a.nameLosses(s), a.peer.Preface...), Digest: a.condenser.use(e)}
+	a.peer.Preface = nil
+	a.handed = append(a.handed, e)
+	return e
+}
+
+// dispatch stores the intent to hand e over, and answers the taker once that is on disk.
+func (a *Actor) dispatch(s *engine.Step, e *entry, t taker, route record.Route) {
+	p, h := &a.peer, e.HandOver
+	if p.Turn == nil && (route == record.RoutePrompt || route == record.RouteWake || route == record.RouteStop) {
+		a.openTurn(s, route)
+	}
+	p.HandOvers++
+	h.Intent, h.Seq, h.Route = record.NewIntent(s.Run()), p.HandOvers, route
+	h.Session, h.Process, h.Generation = p.Session, t.caller.Process, t.caller.Generation
+	h.Briefed, h.Turn, h.NativeTurn = !p.Briefed, "", ""
+	p.Briefed, a.changed, a.watch.atBoundary = true, true, false
+	if p.Turn != nil && route != record.RouteChannel { // Claude may hold a notification for its next turn
+		a.joinTurn(e)
+	}
+	e.State = record.Dispatching
+	a.save(s, e)
+	s.Logf("DELIVER", "%s to %s by %s, %d message(s)", e.ID, p.ID, route, len(e.Items))
+
+	shown := shownMessages(e)
+	delivery := &control.Delivery{ID: e.ID, Seq: h.Seq, Generation: h.Generation, Route: route, Turn: h.NativeTurn, Text: a.render(e, shown)}
+	for _, m := range shown {
+		delivery.Messages = append(delivery.Messages, control.Heading{ID: m.ID, From: m.From, Kind: m.Kind, Priority: m.Priority, SentAt: m.SentAt})
+	}
+	s.HandOver(t.call, control.Taken{Delivery: delivery}, msg.Request{
+		Caller:  t.caller,
+		Command: control.Receipt{Delivery: e.ID, Outcome: control.Unsent, Reason: "its client had gone before the hub could write it"},
+	})
+}
+
+// parentOf returns the message that a reply to messages continues: the one with the most hops,
+// and of those the last.
+func parentOf(messages []envelope.Envelope) *record.Parent {
+	parent := &messages[0]
+	for i := range messages {
+		if messages[i].Hop >= parent.Hop {
+			parent = &messages[i]
+		}
+	}
+	return &record.Parent{ID: parent.ID, Trace: parent.Trace, Hop: parent.Hop}
+}

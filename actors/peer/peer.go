@@ -1,0 +1,205 @@
+// Package peer is the actor of one agent: its session, its turns, its queue and its journal.
+package peer
+
+import (
+	"slices"
+
+	"ahub/actors/engine"
+	"ahub/actors/msg"
+	"ahub/protocol/config"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+	"ahub/protocol/event"
+	"ahub/protocol/record"
+)
+
+// Settings is what every peer of a hub shares.
+type Settings struct {
+	config.Config
+	Condenser bool // the host can run msg.Condense
+}
+
+// Actor is one peer.
+type Actor struct {
+	settings Settings
+	peer     record.Peer
+	queue    queue
+	handed   []*entry // the rows that are active or need review, oldest first
+
+	takers    []taker
+	scheduled bool // a HandOver is on its way
+	briefing  briefing
+	ripeSeq   uint64 // the messages up to here have waited out batch_ms
+	timedSeq  uint64 // the message that a BatchRipe is on its way for
+	resting   bool   // after a rejected delivery
+	condenser condenser
+	watch     watch
+	stop      stopOrder
+
+	changed  bool // peer differs from its stored record
+	presence msg.Presence
+	obstacle string
+	ledger   msg.Ledger
+}
+
+// New returns the actor of a peer that has never attached.
+func New(settings Settings, id envelope.PeerID) *Actor {
+	return Restore(settings, record.Peer{ID: id}, nil, nil)
+}
+
+// Restore returns the actor of a stored peer. messages holds those of its open rows.
+func Restore(settings Settings, stored record.Peer, rows []*record.Row, messages map[uint64]*record.Message) *Actor {
+	a := &Actor{settings: settings, peer: stored, presence: msg.PresenceOf(&stored)}
+	entries := make([]*entry, len(rows))
+	for i, row := range rows {
+		entries[i] = &entry{Row: *row}
+		for _, item := range row.Items {
+			entries[i].messages = append(entries[i].messages, messages[item.Seq].Envelope)
+		}
+	}
+	slices.SortStableFunc(entries, byAge)
+	for _, e := range entries {
+		if e.State == record.Queued {
+			a.queue.insert(e)
+		} else {
+			a.handed = append(a.handed, e)
+		}
+	}
+	return a
+}
+
+// Receive implements engine.Actor.
+func (a *Actor) Receive(s *engine.Step, m msg.Message) {
+	switch m := m.(type) {
+	case msg.Request:
+		a.serve(s, m)
+	case msg.Resolve:
+		a.resolve(s, m)
+	case msg.Started:
+		a.started(s, m)
+	case msg.Hangup:
+		a.hangUp(s, m.Generation)
+	case msg.Abandon:
+		a.dismiss(s, func(t taker) bool { return t.call == m.Call })
+	case msg.Enqueue:
+		a.enqueue(s, m)
+	case msg.Withdraw:
+		a.withdraw(s, m)
+	case msg.Preface:
+		a.addPreface(m.Line)
+	case msg.Duties:
+		a.brief(s, m)
+	case msg.HandOver:
+		a.handOver(s)
+	case msg.BatchRipe:
+		a.ripeSeq, a.timedSeq = max(a.ripeSeq, m.Seq), 0
+	case msg.RetryDue:
+		a.resting = false
+	case msg.WatchdogTick:
+		a.tick(s, m.Turn)
+	case msg.TurnOverdue:
+		a.overdue(s, m.Turn)
+	case msg.Condensed:
+		a.condensed(s, m)
+	case msg.CondenserRested:
+		a.condenser.resting = false
+	}
+	a.attend(s)
+	a.publish(s)
+}
+
+// serve handles a client's command.
+func (a *Actor) serve(s *engine.Step, r msg.Request) {
+	if refusal := a.checkCaller(r); refusal != nil {
+		s.Refuse(r.Call, refusal)
+		return
+	}
+	switch command := r.Command.(type) {
+	case control.Hello:
+		a.hello(s, r, command)
+	case control.Take:
+		a.take(s, r, command)
+	case control.Send:
+		a.send(s, r, command)
+	case control.DeliveryDone:
+		a.deliveryDone(s, r, command)
+	case control.SessionStarted:
+		a.sessionStarted(s, r, command)
+	case control.AwaitStop:
+		a.stop.await(s, r.Call)
+	case control.StopPeer:
+		a.stopHeadless(s, r.Call)
+	case control.Leave, control.Pause, control.Receipt, control.TurnStarted, control.Progress, control.TurnEnded:
+		a.apply(s, command)
+		s.Reply(r.Call, control.Done{})
+	default:
+		s.Send(msg.Board, r)
+	}
+}
+
+// apply handles a command that cannot be refused.
+func (a *Actor) apply(s *engine.Step, command control.Command) {
+	switch command := command.(type) {
+	case control.Leave:
+		a.detach(s, "its session ended")
+	case control.Pause:
+		a.peer.Paused, a.changed = command.Paused, true
+	case control.Receipt:
+		a.receipt(s, command)
+	case control.TurnStarted:
+		a.turnStarted(s, command.Turn)
+	case control.Progress:
+		a.progress(s, command)
+	case control.TurnEnded:
+		a.turnEnded(s, command)
+	}
+}
+
+func (a *Actor) send(s *engine.Step, r msg.Request, send control.Send) {
+	publish := msg.Publish{Call: r.Call, From: a.peer.ID, To: send.To, Text: send.Text, ReplyTo: send.ReplyTo}
+	if a.peer.Turn != nil {
+		publish.Parent = a.peer.Turn.Parent
+	}
+	a.answered(s, send.ReplyTo)
+	s.Send(msg.Bus, publish)
+}
+
+// publish stores the peer's record and tells the bus and the board what this step changed.
+func (a *Actor) publish(s *engine.Step) {
+	if a.changed {
+		s.Put(&a.peer)
+		a.changed = false
+	}
+	if presence := msg.PresenceOf(&a.peer); presence != a.presence {
+		if presence.State != a.presence.State {
+			s.Emit(event.State{Peer: a.peer.ID, State: presence.State})
+		}
+		a.presence = presence
+		s.Send(msg.Bus, presence)
+		s.Send(msg.Board, presence)
+	}
+	obstacle := a.findObstacle()
+	if obstacle != a.obstacle || a.ledger.QueueGrowth != 0 || len(a.ledger.Held)+len(a.ledger.Settled) > 0 {
+		a.obstacle, a.ledger.Obstacle, a.ledger.Peer = obstacle, obstacle, a.peer.ID
+		s.Send(msg.Bus, a.ledger)
+		a.ledger = msg.Ledger{}
+	}
+}
+
+// findObstacle says why a message sent now would wait, in words for its sender.
+func (a *Actor) findObstacle() string {
+	switch {
+	case !a.peer.Attached():
+		return "it is offline, and gets its mail when it attaches"
+	case a.peer.Paused:
+		return "it is paused, and gets its mail after `ahub resume`"
+	case a.activeRows() >= maxActiveRows:
+		return "it has not confirmed earlier deliveries, and gets more when it calls hub_inbox"
+	case len(a.takers) > 0 || a.peer.Turn != nil:
+		return ""
+	case a.peer.Kind == record.KindMCP:
+		return "it reads mail only when it calls hub_inbox"
+	default:
+		return "it is not listening yet, and gets its mail when it is"
+	}
+}

@@ -1,0 +1,87 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"ahub/actors/engine"
+	"ahub/actors/msg"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+	"ahub/protocol/record"
+)
+
+func (a *Actor) finish(s *engine.Step, cause msg.Cause, finish control.Finish) *control.Error {
+	if refusal := a.checkOwner(cause.By, "finish"); refusal != nil {
+		return refusal
+	}
+	t := &a.task
+	if t.State != record.InProgress {
+		a.start(s, cause.By)
+	}
+	t.Summary, t.Refs = finish.Summary, mergeRefs(t.Refs, finish.Refs)
+	s.Send(msg.Board, msg.FindReviewer{Cause: cause, Task: *t})
+	return nil
+}
+
+// mergeRefs keeps the newest paths if there are too many, so that a task's size stays bounded.
+func mergeRefs(old, added record.Refs) record.Refs {
+	paths := slices.DeleteFunc(slices.Clone(old.Paths), func(path string) bool { return slices.Contains(added.Paths, path) })
+	paths = append(paths, added.Paths...)
+	return record.Refs{
+		Repo: cmp.Or(added.Repo, old.Repo), Branch: cmp.Or(added.Branch, old.Branch), Commit: cmp.Or(added.Commit, old.Commit),
+		Paths: paths[max(0, len(paths)-2*record.MaxListItems):],
+	}
+}
+
+// submit sends finished work to its reviewer, or approves it if it has none.
+func (a *Actor) submit(s *engine.Step, m msg.ReviewerFound) {
+	t := &a.task
+	if m.Reviewer != t.Reviewer {
+		t.Reviewer = m.Reviewer
+		a.record(s, envelope.Hub, record.TaskReviewerChanged, "")
+	}
+	if t.Reviewer == "" {
+		t.State = record.Approved
+		a.record(s, m.By, record.TaskDone, t.Summary)
+		a.reply(s, m.Cause)
+		return
+	}
+	t.State = record.InReview
+	a.record(s, m.By, record.TaskDone, t.Summary)
+	s.Send(msg.Bus, msg.Notify{
+		To: t.Reviewer, Kind: envelope.KindReview, Priority: envelope.Important, Body: reviewText(t), Task: t.ID, Offer: true,
+	})
+	a.reply(s, m.Cause)
+}
+
+func (a *Actor) review(s *engine.Step, cause msg.Cause, review control.Review) *control.Error {
+	t := &a.task
+	if t.State != record.InReview {
+		return control.Refusef("task #%d is %s, not in_review; a verdict can follow only its owner's done", t.ID, t.State)
+	}
+	if cause.By != t.Reviewer && cause.By != envelope.User {
+		return control.Refusef("task #%d is reviewed by %s; only its reviewer can give the verdict", t.ID, t.Reviewer)
+	}
+	if cause.By != t.Reviewer {
+		a.withdraw(s, t.Reviewer, "has its verdict")
+	}
+	note := paragraphs(review.Note, bulleted("Unmet", review.Unmet))
+	if t.State = record.TaskState(review.Verdict); t.State == record.Approved {
+		t.Rejections = 0
+		a.record(s, cause.By, record.TaskApproved, note)
+		a.tell(s, cause, t.Owner, envelope.Status, paragraphs(fmt.Sprintf("Task #%d was approved by %s. No reply is needed.", t.ID, cause.By), note))
+		a.reply(s, cause)
+		return nil
+	}
+	t.Rejections++
+	a.record(s, cause.By, record.TaskChangesRequested, note)
+	t.State = record.InProgress
+	a.record(s, envelope.Hub, record.TaskReopened, "")
+	a.tell(s, cause, t.Owner, envelope.Important, paragraphs(
+		fmt.Sprintf("Task #%d: %s requested changes.", t.ID, cause.By), note,
+		fmt.Sprintf("Next: make them, then call hub_task_done with id %d again.", t.ID)))
+	a.reply(s, cause)
+	return nil
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"ahub/cmd/ahub/internal/daemon"
+	"ahub/protocol/envelope"
+)
+
+type upCmd struct {
+	Foreground bool `help:"Run the hub in this process, until Ctrl-C."`
+	Failpoints bool `help:"Turn failpoints on, and arm those in GO_FAILPOINTS. For testing."`
+	Announce   bool `hidden:""`
+}
+
+func (upCmd) Help() string {
+	return `Returns once the hub is ready, and does nothing if it already runs. No set-up is needed.
+
+Examples:
+  ahub up
+  GO_FAILPOINTS='commit/after=5*off->return("crash")' ahub up --failpoints`
+}
+
+func (c upCmd) Run(ctx context.Context, g *globals) error {
+	p, err := g.projectOfPerson("up")
+	if err != nil {
+		return err
+	}
+	options := daemon.Options{Ready: func(started daemon.Started) { printStarted(p.Root, started) }}
+	var flags []string
+	if c.Failpoints {
+		options.Failpoints, flags = new(os.Getenv("GO_FAILPOINTS")), []string{"--failpoints"}
+	}
+	if !c.Foreground {
+		started, err := daemon.Ensure(ctx, p, flags...)
+		if err == nil {
+			options.Ready(started)
+		}
+		return err
+	}
+	if !c.Announce {
+		return daemon.Run(ctx, p, options)
+	}
+	announced := false
+	options.Ready = func(started daemon.Started) {
+		announced = true
+		daemon.Announce(started, nil)
+	}
+	if err = daemon.Run(ctx, p, options); announced {
+		return err
+	}
+	daemon.Announce(daemon.Started{}, err)
+	return exitStatus(1)
+}
+
+func printStarted(root string, started daemon.Started) {
+	for _, warning := range started.Warnings {
+		warn(warning)
+	}
+	state := "is up"
+	if started.Already {
+		state = "is already running"
+	}
+	fmt.Printf("The hub %s for %s (pid %d).\n", state, envelope.Printable(root), started.PID)
+	if started.Crashed {
+		fmt.Println("Its last run crashed. Nothing that it acknowledged is lost; `ahub status` names any delivery that needs review.")
+	}
+}
+
+type killCmd struct{}
+
+func (killCmd) Help() string {
+	return `Ends the headless peers, then the hub. Queued mail and tasks stay stored, and agents in
+terminals attach again after the next 'ahub up'.
+
+Example:
+  ahub kill`
+}
+
+func (killCmd) Run(ctx context.Context, g *globals) error {
+	p, err := g.projectOfPerson("kill")
+	if err != nil {
+		return err
+	}
+	wasRunning, err := daemon.Stop(ctx, p)
+	switch {
+	case err != nil:
+	case wasRunning:
+		fmt.Println("The hub has stopped.")
+	default:
+		fmt.Println("The hub is not running.")
+	}
+	return err
+}

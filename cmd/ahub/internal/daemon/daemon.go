@@ -1,0 +1,256 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"ahub/actors/engine"
+	"ahub/actors/hub"
+	"ahub/actors/msg"
+	"ahub/actors/view"
+	"ahub/cmd/ahub/internal/build"
+	"ahub/cmd/ahub/internal/project"
+	"ahub/persistence/store"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+)
+
+const (
+	mendInterval = 250 * time.Millisecond
+	stopLimit    = 10 * time.Second
+)
+
+// Options is how a hub is run.
+type Options struct {
+	// Failpoints, if not nil, turns failpoints on and arms those that it lists, as "name=term;name=term".
+	Failpoints *string
+	// Ready is called once clients can connect.
+	Ready func(Started)
+}
+
+// daemon is a running hub.
+type daemon struct {
+	project   project.Project
+	store     *store.Store
+	host      *host
+	run       int
+	startedAt envelope.Millis
+	shutdown  context.CancelFunc
+	// connections counts those that were accepted, and so names each.
+	connections atomic.Uint64
+
+	admitting sync.Mutex // one round at a time
+	engine    *engine.Engine
+	unflushed chan struct{}
+	trimmer   trimmer
+}
+
+// Run serves the project until ctx ends, a client asks for a shutdown or the project is deleted.
+func Run(ctx context.Context, p project.Project, options Options) error {
+	settings, warnings, err := p.LoadConfig()
+	if err != nil {
+		return err
+	}
+	faults, err := armFailpoints(options.Failpoints)
+	if err != nil {
+		return err
+	}
+	if err := p.MakeStateDir(); err != nil {
+		return err
+	}
+	held, err := lock(p)
+	if err != nil {
+		return err
+	}
+	defer held.Close()
+
+	ctx, shutdown := context.WithCancel(ctx)
+	defer shutdown()
+	d := &daemon{project: p, shutdown: shutdown, startedAt: envelope.At(time.Now()), unflushed: make(chan struct{}, 1)}
+	if d.store, err = store.Open(p.StateFile("store")); err != nil {
+		return err
+	}
+	d.host = newHost(p, d.admit)
+	defer d.host.close()
+	crashed, err := d.startEngine(hub.Settings{Config: settings}, faults)
+	if err == nil {
+		for _, warning := range warnings {
+			d.host.logf("CONFIG", "%s", warning)
+		}
+		go watchProject(ctx, held, shutdown)
+		err = d.serve(ctx, func() { options.Ready(Started{PID: os.Getpid(), Crashed: crashed, Warnings: warnings}) })
+	}
+	return errors.Join(err, d.store.Close())
+}
+
+func armFailpoints(terms *string) (*engine.Faults, error) {
+	if terms == nil {
+		return nil, nil
+	}
+	faults := engine.NewFaults(func() {
+		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		select {} // until the signal lands
+	})
+	for entry := range strings.SplitSeq(*terms, ";") {
+		if name, term, _ := strings.Cut(strings.TrimSpace(entry), "="); name != "" {
+			if err := faults.Set(engine.Failpoint(name), term); err != nil {
+				return nil, fmt.Errorf("GO_FAILPOINTS: %w", err)
+			}
+		}
+	}
+	return faults, nil
+}
+
+// startEngine returns once the store says that no peer is attached, and reports whether the
+// previous run crashed.
+func (d *daemon) startEngine(settings hub.Settings, faults *engine.Faults) (crashed bool, err error) {
+	d.admitting.Lock() // a timer may fire before d.engine is set
+	defer d.admitting.Unlock()
+	err = d.store.View(func(r engine.Reader) error {
+		recent, err := view.RecentMessages(r, tailHistory)
+		for _, m := range recent {
+			d.host.feed.add(control.Entry{At: m.SentAt, Message: &m.Envelope})
+		}
+		d.host.feed.restored = uint64(len(recent))
+		return err
+	})
+	if err != nil {
+		return false, err
+	}
+	started, meta, err := engine.Start(engine.Options{
+		System: engine.NewSystem(), Store: d.store, Host: d.host, Assemble: settings.Assemble, Faults: faults,
+	})
+	if err != nil {
+		return false, err
+	}
+	d.engine, d.run, d.host.feed.run = started, meta.Run, meta.Run
+	d.host.logf("START", "ahub %s, pid %d, run %d", build.Version(), os.Getpid(), meta.Run)
+	if meta.AfterCrash {
+		d.host.logf("CRASH", "the previous run did not stop cleanly; everything that it acknowledged is kept")
+	}
+	_ = d.engine.Drain() // a failure shows in status, and the writer mends it
+	d.trimmer.touch()
+	return meta.AfterCrash, nil
+}
+
+func (d *daemon) serve(ctx context.Context, ready func()) error {
+	server, err := d.listen()
+	if err != nil {
+		return errors.Join(err, d.stopEngine())
+	}
+	writing, stopWriting := context.WithCancel(context.WithoutCancel(ctx))
+	var writer sync.WaitGroup
+	writer.Go(func() { d.write(writing) })
+	ready()
+
+	<-ctx.Done()
+	d.stopHeadlessPeers()
+	server.refuseNew()
+	stopWriting()
+	writer.Wait()
+	err = d.stopEngine()
+	server.close()
+	d.host.logf("STOP", "the hub stopped")
+	return err
+}
+
+func (d *daemon) stopEngine() error {
+	d.admitting.Lock()
+	defer d.admitting.Unlock()
+	return d.engine.Stop()
+}
+
+// admit runs a round on the caller's goroutine, and wakes the writer if there is work for it.
+func (d *daemon) admit(in engine.Input) {
+	d.admitting.Lock()
+	d.engine.Admit(in)
+	d.admitting.Unlock()
+	d.trimmer.touch()
+	if d.engine.Unflushed() > 0 || d.engine.Failure() != nil {
+		select {
+		case d.unflushed <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// write commits rounds as they come. Those admitted during one commit share the next.
+func (d *daemon) write(ctx context.Context) {
+	for ctx.Err() == nil {
+		var retry <-chan time.Time
+		wake := d.unflushed
+		if d.engine.Drain() != nil {
+			d.admitting.Lock()
+			_ = d.engine.Mend() // the next Drain says how it went
+			d.admitting.Unlock()
+			if d.engine.Drain() != nil {
+				retry, wake = time.After(mendInterval), nil
+			}
+		}
+		select {
+		case <-wake:
+		case <-retry:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (d *daemon) stopHeadlessPeers() {
+	ctx, cancel := context.WithTimeout(context.Background(), stopLimit)
+	defer cancel()
+	result, _ := hub.List(d.store, control.GetStatus{}, d.host.Now())
+	status, _ := result.(control.Status)
+	var stopping []chan engine.Reply
+	for _, peer := range status.Peers {
+		if peer.Headless {
+			_, reply := d.ask(msg.Caller{Role: control.RoleConsole, Peer: envelope.User}, control.StopPeer{Peer: peer.ID})
+			stopping = append(stopping, reply)
+		}
+	}
+	for _, reply := range stopping {
+		select {
+		case <-reply:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// submit routes a permitted command. answer is called exactly once, and must not block.
+func (d *daemon) submit(call msg.Call, caller msg.Caller, command control.Command, id control.RequestID, answer func(engine.Reply)) {
+	in, refusal := hub.Route(d.store, msg.Request{Call: call, Caller: caller, Command: command}, id)
+	if refusal != nil {
+		answer(engine.Reply{Error: refusal})
+		return
+	}
+	d.host.expect(call, answer)
+	d.admit(in)
+}
+
+// ask is submit for a caller that waits on a channel.
+func (d *daemon) ask(caller msg.Caller, command control.Command) (msg.Call, chan engine.Reply) {
+	call, reply := d.host.newCall(), make(chan engine.Reply, 1)
+	d.submit(call, caller, command, control.RequestID{}, func(r engine.Reply) { reply <- r })
+	return call, reply
+}
+
+// watchProject stops a hub whose state directory has been deleted, which nobody could reach again.
+func watchProject(ctx context.Context, lock *os.File, shutdown func()) {
+	held, _ := lock.Stat()
+	for ticks := time.Tick(3 * time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			if found, err := os.Stat(lock.Name()); errors.Is(err, os.ErrNotExist) || err == nil && !os.SameFile(held, found) {
+				shutdown()
+			}
+		}
+	}
+}

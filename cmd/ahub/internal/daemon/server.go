@@ -1,0 +1,134 @@
+package daemon
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"ahub/actors/hub"
+	"ahub/actors/msg"
+	"ahub/cmd/ahub/internal/locate"
+	"ahub/protocol/codec"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+)
+
+const (
+	socketDirPrefix = "ahub-"
+	socketName      = "hub.sock"
+	// maxTempDirBytes leaves room for the rest of a socket's path, which has 104 bytes on macOS.
+	maxTempDirBytes = 70
+	hookPrefix      = "hook "
+)
+
+// server accepts the connections of one hub.
+type server struct {
+	daemon   *daemon
+	listener net.Listener
+	link     string
+	hangUp   context.CancelFunc
+	serving  sync.WaitGroup
+}
+
+// listen makes the socket in a fresh directory that only this user can enter, and links to it.
+func (d *daemon) listen() (*server, error) {
+	s := &server{daemon: d, link: filepath.Join(d.project.Root, locate.SocketLink)}
+	removeSocket(d.project.Root) // of a run that crashed
+	parent := os.TempDir()
+	if len(parent) > maxTempDirBytes || !filepath.IsAbs(parent) {
+		parent = "/tmp"
+	}
+	dir, err := os.MkdirTemp(parent, socketDirPrefix)
+	if err != nil {
+		return nil, fmt.Errorf("make a directory for the hub's socket (TMPDIR chooses where): %w", err)
+	}
+	ctx, hangUp := context.WithCancel(context.Background())
+	s.hangUp = hangUp
+	path := filepath.Join(dir, socketName)
+	if s.listener, err = new(net.ListenConfig).Listen(ctx, "unix", path); err == nil {
+		err = renameio.Symlink(path, s.link)
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	s.serving.Go(func() { s.accept(ctx) })
+	return s, nil
+}
+
+// removeSocket clears away a socket that nobody listens on. A copy of a project has the link of
+// the original, whose hub may well be alive.
+func removeSocket(root string) {
+	path, err := locate.Socket(root)
+	if err != nil || filepath.Base(path) != socketName || !strings.HasPrefix(filepath.Base(filepath.Dir(path)), socketDirPrefix) {
+		return
+	}
+	if live, err := new(net.Dialer).Dial("unix", path); err == nil {
+		_ = live.Close()
+		return
+	}
+	_ = os.Remove(path)
+	_ = os.Remove(filepath.Dir(path))
+}
+
+func (s *server) accept(ctx context.Context) {
+	for {
+		socket, err := s.listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil { // out of descriptors, which passes as connections end
+			s.daemon.host.logf("SOCKET", "%v", err)
+			time.Sleep(100 * time.Millisecond)
+			continue
+		}
+		s.serving.Go(func() { s.serve(ctx, socket) })
+	}
+}
+
+func (s *server) serve(ctx context.Context, socket net.Conn) {
+	defer socket.Close()
+	defer context.AfterFunc(ctx, func() { _ = socket.SetDeadline(time.Now().Add(lingerLimit / 10)) })()
+	in := bufio.NewReader(socket)
+	if first, err := in.Peek(1); err == nil && first[0] == hookPrefix[0] {
+		if start, _ := in.Peek(min(in.Buffered(), len(hookPrefix))); string(start) == hookPrefix {
+			return
+		}
+	}
+	newConnection(s.daemon, socket).serve(ctx, in)
+}
+
+// refuseNew takes the socket away, so that a client sees no hub and not a dying one.
+func (s *server) refuseNew() {
+	_ = os.Remove(s.link)
+	_ = s.listener.Close()
+	_ = os.Remove(filepath.Dir(s.listener.Addr().String()))
+}
+
+func (s *server) close() {
+	s.hangUp()
+	s.serving.Wait()
+}
+
+// Call runs a command for one of a peer's hooks. If ctx ends first, it withdraws a waiting Take
+// and returns what that was answered.
+func (d *daemon) Call(ctx context.Context, peer envelope.PeerID, session string, command control.Command) (codec.Raw, error) {
+	caller := msg.Caller{Role: control.RoleTools, Peer: peer, Session: session}
+	call, answered := d.ask(caller, command)
+	if _, waits := command.(control.Take); waits && len(answered) == 0 {
+		defer context.AfterFunc(ctx, func() { d.admit(hub.Abandon(caller, call)) })()
+	}
+	reply := <-answered
+	if reply.Error != nil {
+		return nil, reply.Error
+	}
+	return reply.Result, nil
+}
