@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"ahub/cmd/ahub/internal/daemon"
+	"ahub/cmd/ahub/internal/lifecycle"
 	"ahub/protocol/envelope"
 )
 
@@ -28,13 +29,13 @@ func (c upCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	options := daemon.Options{Ready: func(started daemon.Started) { printStarted(p.Root, started) }}
+	options := daemon.Options{Ready: func(started lifecycle.Started) { printStarted(p.Root, started) }}
 	var flags []string
 	if c.Failpoints {
 		options.Failpoints, flags = new(os.Getenv("GO_FAILPOINTS")), []string{"--failpoints"}
 	}
 	if !c.Foreground {
-		started, err := daemon.Ensure(ctx, p, flags...)
+		started, err := lifecycle.Ensure(ctx, p, flags...)
 		if err == nil {
 			options.Ready(started)
 		}
@@ -44,18 +45,18 @@ func (c upCmd) Run(ctx context.Context, g *globals) error {
 		return daemon.Run(ctx, p, options)
 	}
 	announced := false
-	options.Ready = func(started daemon.Started) {
+	options.Ready = func(started lifecycle.Started) {
 		announced = true
-		daemon.Announce(started, nil)
+		lifecycle.Announce(started, nil)
 	}
 	if err = daemon.Run(ctx, p, options); announced {
 		return err
 	}
-	daemon.Announce(daemon.Started{}, err)
+	lifecycle.Announce(lifecycle.Started{}, err)
 	return exitStatus(1)
 }
 
-func printStarted(root string, started daemon.Started) {
+func printStarted(root string, started lifecycle.Started) {
 	for _, warning := range started.Warnings {
 		warn(warning)
 	}
@@ -84,7 +85,7 @@ func (killCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	wasRunning, err := daemon.Stop(ctx, p)
+	wasRunning, err := lifecycle.Stop(ctx, p)
 	switch {
 	case err != nil:
 	case wasRunning:

@@ -1,3 +1,4 @@
+// Package daemon runs a project's hub: it connects the engine to a socket, a clock and the disk.
 package daemon
 
 import (
@@ -16,6 +17,7 @@ import (
 	"ahub/actors/msg"
 	"ahub/actors/view"
 	"ahub/cmd/ahub/internal/build"
+	"ahub/cmd/ahub/internal/lifecycle"
 	"ahub/cmd/ahub/internal/project"
 	"ahub/persistence/store"
 	"ahub/protocol/control"
@@ -32,7 +34,7 @@ type Options struct {
 	// Failpoints, if not nil, turns failpoints on and arms those that it lists, as "name=term;name=term".
 	Failpoints *string
 	// Ready is called once clients can connect.
-	Ready func(Started)
+	Ready func(lifecycle.Started)
 }
 
 // daemon is a running hub.
@@ -65,7 +67,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	if err := p.MakeStateDir(); err != nil {
 		return err
 	}
-	held, err := lock(p)
+	held, err := lifecycle.Lock(p)
 	if err != nil {
 		return err
 	}
@@ -85,7 +87,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 			d.host.logf("CONFIG", "%s", warning)
 		}
 		go watchProject(ctx, held, shutdown)
-		err = d.serve(ctx, func() { options.Ready(Started{PID: os.Getpid(), Crashed: crashed, Warnings: warnings}) })
+		err = d.serve(ctx, func() { options.Ready(lifecycle.Started{PID: os.Getpid(), Crashed: crashed, Warnings: warnings}) })
 	}
 	return errors.Join(err, d.store.Close())
 }

@@ -16,6 +16,7 @@ import (
 
 	"ahub/actors/hub"
 	"ahub/actors/msg"
+	"ahub/cmd/ahub/internal/agent/claude"
 	"ahub/cmd/ahub/internal/locate"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
@@ -33,6 +34,7 @@ const (
 // server accepts the connections of one hub.
 type server struct {
 	daemon   *daemon
+	hooks    *claude.Hooks
 	listener net.Listener
 	link     string
 	hangUp   context.CancelFunc
@@ -41,7 +43,7 @@ type server struct {
 
 // listen makes the socket in a fresh directory that only this user can enter, and links to it.
 func (d *daemon) listen() (*server, error) {
-	s := &server{daemon: d, link: filepath.Join(d.project.Root, locate.SocketLink)}
+	s := &server{daemon: d, hooks: claude.NewHooks(d), link: filepath.Join(d.project.Root, locate.SocketLink)}
 	removeSocket(d.project.Root) // of a run that crashed
 	parent := os.TempDir()
 	if len(parent) > maxTempDirBytes || !filepath.IsAbs(parent) {
@@ -100,6 +102,7 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 	in := bufio.NewReader(socket)
 	if first, err := in.Peek(1); err == nil && first[0] == hookPrefix[0] {
 		if start, _ := in.Peek(min(in.Buffered(), len(hookPrefix))); string(start) == hookPrefix {
+			s.hooks.Serve(ctx, socket, in)
 			return
 		}
 	}
@@ -116,6 +119,7 @@ func (s *server) refuseNew() {
 func (s *server) close() {
 	s.hangUp()
 	s.serving.Wait()
+	s.hooks.Close()
 }
 
 // Call runs a command for one of a peer's hooks. If ctx ends first, it withdraws a waiting Take

@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"ahub/cmd/ahub/internal/client"
-	"ahub/cmd/ahub/internal/daemon"
+	"ahub/cmd/ahub/internal/lifecycle"
 	"ahub/cmd/ahub/internal/locate"
 	"ahub/cmd/ahub/internal/project"
 	"ahub/protocol/control"
@@ -56,7 +56,7 @@ func Run(ctx context.Context, p project.Project, flags Flags, agent Agent) error
 	if err := check(flags, agent); err != nil {
 		return err
 	}
-	started, err := daemon.Ensure(ctx, p)
+	started, err := lifecycle.Ensure(ctx, p)
 	if err != nil {
 		return err
 	}

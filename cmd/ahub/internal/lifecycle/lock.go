@@ -1,5 +1,5 @@
-// Package daemon runs a project's hub: it connects the engine to a socket, a clock and the disk.
-package daemon
+// Package lifecycle starts and stops the process of a hub, and keeps a project to one of them.
+package lifecycle
 
 import (
 	"errors"
@@ -12,9 +12,9 @@ import (
 
 const lockFile = "hub.lock"
 
-// lock makes this process the project's only hub until it ends. The kernel frees the lock
+// Lock makes this process the project's only hub until it ends. The kernel frees the lock
 // whichever way that happens, so a crash leaves nothing to clean up.
-func lock(p project.Project) (*os.File, error) {
+func Lock(p project.Project) (*os.File, error) {
 	file, err := os.OpenFile(p.StateFile(lockFile), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,153 @@
+package sim
+
+import (
+	"time"
+
+	"ahub/actors/engine"
+	"ahub/actors/msg"
+	"ahub/protocol/control"
+	"ahub/protocol/record"
+)
+
+// claude is a client that the hub reaches through hooks, and whose transcript is the evidence.
+type claude struct {
+	*session
+	inTurn    bool
+	continued bool     // the Stop hook has already made this turn go on
+	readbacks []string // deliveries in the transcript that the hub has not found there yet
+	waiter    *socket
+}
+
+func startClaude(s *session) *claude {
+	c := &claude{session: s}
+	s.after(s.think(), func() { c.hook(control.SessionStarted{Brief: true}, func(engine.Reply) { c.wait() }) })
+	return c
+}
+
+// connect is a hook process. then hears an error if the hub is or goes away.
+func (c *claude) connect(command control.Command, then func(engine.Reply)) *socket {
+	gone := func() {
+		c.after(0, func() { then(engine.Reply{Error: control.Errorf(control.CodeOffline, "no hub")}) })
+	}
+	hook := c.world.server.dial(gone)
+	if hook == nil {
+		gone()
+		return nil
+	}
+	hook.caller = msg.Caller{Role: control.RoleTools, Peer: c.ID, Session: c.holder.hello.Process}
+	hook.request(command, control.RequestID{}, func(reply engine.Reply) {
+		if hook.close(); !c.over {
+			then(reply)
+		}
+	})
+	return hook
+}
+
+func (c *claude) hook(command control.Command, then func(engine.Reply)) { c.connect(command, then) }
+
+// report is a hook call that first lets the hub catch up with the transcript, unless that lags.
+func (c *claude) report(command control.Command, then func()) {
+	if len(c.readbacks) > 0 && !c.world.mishap() {
+		c.readBack(func() { c.report(command, then) })
+		return
+	}
+	c.hook(command, func(engine.Reply) { then() })
+}
+
+func (c *claude) readBack(then func()) {
+	id := c.readbacks[0]
+	c.readbacks = c.readbacks[1:]
+	c.hook(control.Receipt{Delivery: id, Outcome: control.Received}, func(engine.Reply) { then() })
+}
+
+// absorb takes a hook's answer, and reports whether the model saw a delivery in it.
+func (c *claude) absorb(reply engine.Reply) bool {
+	d := resultOf[control.Taken](reply).Delivery
+	if d == nil || c.world.mishap() { // the client ignores the push
+		return false
+	}
+	c.read(d)
+	c.readbacks = append(c.readbacks, d.ID)
+	c.after(c.world.upTo(300*time.Millisecond), func() {
+		if len(c.readbacks) > 0 {
+			c.readBack(func() {})
+		}
+	})
+	return true
+}
+
+func (c *claude) wait() {
+	if c.waiter != nil {
+		return
+	}
+	c.waiter = c.connect(control.Take{Route: record.RouteWake}, func(reply engine.Reply) {
+		c.waiter = nil
+		if c.absorb(reply) {
+			c.prompt()
+		}
+		c.after(100*time.Millisecond+c.world.upTo(200*time.Millisecond), c.wait)
+	})
+}
+
+func (c *claude) prompt() {
+	running := c.inTurn
+	c.inTurn = true
+	c.hook(control.TurnStarted{}, func(engine.Reply) {
+		if !running {
+			c.continued = false
+			c.step()
+		}
+	})
+}
+
+func (c *claude) step() {
+	c.after(c.think(), func() {
+		switch {
+		case c.world.mishap():
+			c.stop(control.EndInterrupted)
+		case c.world.mishap():
+			c.stop(control.EndFailed)
+		case len(c.chores) > 0 || c.world.chance(0.3):
+			c.useTool()
+		default:
+			c.stop(control.EndCompleted)
+		}
+	})
+}
+
+func (c *claude) useTool() {
+	c.report(control.Progress{Stage: control.ToolStarted, Tool: "t"}, func() {
+		c.work(func() {
+			c.report(control.Progress{Stage: control.ToolEnded, Tool: "t"}, func() {
+				c.hook(control.Take{Route: record.RouteBoundary}, func(reply engine.Reply) {
+					c.absorb(reply)
+					c.step()
+				})
+			})
+		})
+	})
+}
+
+func (c *claude) stop(ending control.Ending) {
+	if c.world.mishap() { // the end goes unseen
+		c.inTurn = false
+		return
+	}
+	c.report(control.TurnEnded{Ending: ending}, func() {
+		if ending != control.EndCompleted || c.continued {
+			c.inTurn = false
+			return
+		}
+		c.hook(control.Take{Route: record.RouteStop}, func(reply engine.Reply) {
+			if c.continued = c.absorb(reply); c.continued {
+				c.step()
+			} else {
+				c.inTurn = false
+			}
+		})
+	})
+}
+
+func (c *claude) quit() { c.leave() }
+
+func (c *claude) busy() bool { return c.inTurn }

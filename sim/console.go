@@ -1,0 +1,139 @@
+package sim
+
+import (
+	"time"
+
+	"ahub/actors/engine"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+	"ahub/protocol/record"
+)
+
+// console is the person who runs the hub.
+type console struct {
+	world *World
+	link  *link
+}
+
+func newConsole(w *World) console {
+	return console{world: w, link: w.newLink(control.Hello{Role: control.RoleConsole})}
+}
+
+func (c *console) tell(command control.Command) { c.link.send(command, func(engine.Reply) {}) }
+
+func (c *console) apply(step Step) {
+	witness := &c.world.witness
+	switch step.Op {
+	case OpSay:
+		send := control.Send{To: []envelope.PeerID{step.Peer}, Text: markers[step.N%len(markers)] + witness.newToken()}
+		ask(c.link, send, func(sent control.Sent, refusal *control.Error) {
+			if refusal == nil {
+				witness.acknowledged(sent)
+			}
+		})
+	case OpAssign:
+		c.tell(control.Propose{Title: witness.newToken(), Owner: []envelope.PeerID{step.Peer, ""}[step.N%2]})
+	case OpCancel:
+		c.tell(control.Cancel{Task: envelope.TaskID(len(witness.tasks) - step.N%3)})
+	case OpPause, OpResume:
+		c.tell(control.Pause{Peer: step.Peer, Paused: step.Op == OpPause})
+	case OpResolve:
+		ask(c.link, control.ListQueue{Peer: step.Peer, Open: true}, func(open control.Rows, _ *control.Error) {
+			if len(open.Rows) > 0 {
+				row := open.Rows[step.N%len(open.Rows)]
+				c.resolve(row.ID, row.Revision, []record.Action{record.ActionRetry, record.ActionDiscard, record.ActionCompleted}[step.N/10%3])
+			}
+		})
+	}
+}
+
+func (c *console) resolve(row string, revision uint64, action record.Action) {
+	c.tell(control.Resolve{Row: row, Revision: revision, Action: action, Reason: "looked at it"})
+}
+
+const (
+	drainLimit    = 30 * time.Minute
+	drainInterval = 5 * time.Second
+)
+
+// Drain is the last phase of a run: faults stop, a person resolves what waits on them, and all
+// work must then come to an end.
+func (w *World) Drain() {
+	w.mishapRate = 0
+	for _, a := range w.agents {
+		a.Chattiness = 0
+	}
+	for deadline := w.elapsed + drainLimit; w.Violation() == nil; {
+		if w.Advance(drainInterval); w.Violation() != nil {
+			return
+		}
+		unfinished := w.console.tidy()
+		if unfinished == "" {
+			w.witness.checkStore()
+			w.witness.checkEvents()
+			return
+		}
+		if w.elapsed > deadline {
+			w.witness.fail(Drains, "%v after the last fault, %s", drainLimit, unfinished)
+		}
+	}
+}
+
+// tidy does what only a person can, and names something that is still unfinished.
+func (c *console) tidy() (unfinished string) {
+	w := c.world
+	if w.server.engine == nil || w.server.engine.Unflushed() > 0 || len(c.link.pending) > 0 {
+		return "the hub is not at rest"
+	}
+	stored := w.server.disk.reader()
+	for _, peer := range must(engine.All[record.Peer](stored, record.PeerPrefix)) {
+		if peer.Paused {
+			c.tell(control.Pause{Peer: peer.ID})
+		}
+	}
+	for _, row := range must(engine.All[record.Row](stored, record.OpenRowPrefix)) {
+		unfinished = "a row of " + string(row.Peer) + " is still " + string(row.State)
+		c.attendTo(row)
+	}
+	for _, task := range must(engine.All[record.Task](stored, record.LiveTaskPrefix)) {
+		if task.Owner != "" {
+			unfinished = task.Line()
+		}
+	}
+	for _, a := range w.agents {
+		a.launch()
+		if len(a.chores) > 0 || a.session.client.busy() {
+			unfinished = string(a.ID) + " is still at work"
+			if !a.session.client.busy() {
+				a.session.client.prompt()
+			}
+		}
+	}
+	return unfinished
+}
+
+// attendTo does for an open row what status tells a person to do.
+func (c *console) attendTo(row *record.Row) {
+	a := c.world.agent(row.Peer)
+	if a.session == nil || a.session.client.busy() || len(a.chores) > 0 {
+		return
+	}
+	stored := must(engine.Get[record.Peer](c.world.server.disk.reader(), record.PeerPrefix+string(a.ID)))
+	switch {
+	case stored.Turn != nil && stored.Turn.Quiet && row.State != record.Queued:
+		a.session.client.prompt() // its turn ended unseen, and the next one shows that
+	case row.State == record.NeedsReview:
+		c.resolve(row.ID, row.Revision, retryOrDiscard(row))
+	case row.State.Active() && a.Kind != record.KindMCP && stored.Turn == nil:
+		a.chores = append(a.chores, func(_ *link, done func()) { a.session.inbox(0, done) })
+	}
+}
+
+func retryOrDiscard(row *record.Row) record.Action {
+	for _, item := range row.Items {
+		if !item.Withdrawn {
+			return record.ActionRetry
+		}
+	}
+	return record.ActionDiscard
+}

@@ -1,0 +1,40 @@
+package sim
+
+import (
+	"fmt"
+	"time"
+)
+
+// Property is something that must hold in every run.
+type Property string
+
+// The properties.
+const (
+	// NoAckedMessageLost: each copy of an acknowledged message was seen by its agent, or is in a
+	// journal row that says why not. It is in the event file once.
+	NoAckedMessageLost Property = "no-acked-message-lost"
+	// NoUnsafeReplay: no message is stored twice, or reaches an agent twice unless a person retried
+	// it or the agent itself asked for an unconfirmed push.
+	NoUnsafeReplay Property = "no-unsafe-replay"
+	// NoStaleGeneration: what an earlier session, connection or turn says changes nothing, and
+	// a turn's answer goes only to those whom that turn heard from.
+	NoStaleGeneration Property = "no-stale-generation"
+	// OneOwner: a task moves only along its state machine, and only by the hand that may move it.
+	OneOwner Property = "one-owner"
+	// Drains: once faults stop, every queue empties and every task with an owner finishes.
+	Drains Property = "drains"
+	// StoreIsWhole: the hub starts from whatever a crash leaves, settled rows and receipts never
+	// change, and no handler panics unless it was made to.
+	StoreIsWhole Property = "store-is-whole"
+	// OneReply: no request is answered twice.
+	OneReply Property = "one-reply"
+)
+
+// Violation is a property that failed.
+type Violation struct {
+	Property Property
+	At       time.Duration // of simulated time
+	Detail   string
+}
+
+func (v *Violation) Error() string { return fmt.Sprintf("%s at %v: %s", v.Property, v.At, v.Detail) }

@@ -1,0 +1,125 @@
+package sim
+
+import (
+	"fmt"
+	"time"
+
+	"ahub/actors/engine"
+	"ahub/actors/msg"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+	"ahub/protocol/record"
+)
+
+var markers = []string{"", "", "[IMPORTANT] ", "[status] ", "[FYI] "}
+
+// Apply waits for a step's time and does it.
+func (w *World) Apply(step Step) {
+	if w.Advance(time.Duration(step.AfterMs) * time.Millisecond); w.Violation() != nil {
+		return
+	}
+	if w.Narrate != nil {
+		w.Narrate(w.elapsed, fmt.Sprintf("STEP %s %s %s %d", step.Op, step.Peer, step.Other, step.N))
+	}
+	w.server.guard(func() {
+		w.console.apply(step)
+		w.agent(step.Peer).apply(step)
+		w.server.apply(step)
+	})
+}
+
+func (a *agent) apply(step Step) {
+	var to []envelope.PeerID
+	if step.Other != a.ID {
+		to = append(to, step.Other)
+	}
+	s := a.session
+	switch step.Op {
+	case OpSend:
+		a.say(control.Send{To: to, Text: markers[step.N%len(markers)]})
+	case OpBurst:
+		for range 2 + step.N%6 {
+			a.say(control.Send{To: to})
+		}
+	case OpPropose:
+		a.propose(step.Other)
+	case OpGhost:
+		a.haunt(step.N)
+		return
+	}
+	if s == nil {
+		return
+	}
+	switch step.Op {
+	case OpSend, OpBurst, OpPropose:
+		s.client.prompt()
+	case OpCut:
+		[]*link{s.holder, s.tools}[step.N%2].cut()
+	case OpKill:
+		s.end()
+		a.world.after(time.Duration(step.N)*10*time.Millisecond, a.launch)
+	case OpQuit:
+		s.client.quit()
+		a.world.after(time.Duration(step.N)*10*time.Millisecond, a.launch)
+	}
+}
+
+// haunt sends what a replaced session, connection or turn might, and requires that nothing changes.
+func (a *agent) haunt(n int) {
+	s := &a.world.server
+	if s.engine == nil || s.engine.Drain() != nil || s.engine.Failure() != nil || a.earlier == nil {
+		return
+	}
+	stored := must(engine.Get[record.Peer](s.disk.reader(), record.PeerPrefix+string(a.ID)))
+	ghost := msg.Caller{Role: control.RoleTools, Peer: a.ID, Session: stored.Session, Process: "ghost", Generation: "0.0"}
+	commands := []control.Command{
+		control.DeliveryDone{Delivery: a.earlier.ID, Generation: a.earlier.Generation},
+		control.DeliveryDone{Delivery: a.earlier.ID, Generation: ghost.Generation},
+		control.TurnEnded{Turn: "long-gone", Ending: control.EndCompleted, Answer: "a late answer"},
+		control.Progress{Turn: "long-gone", Stage: control.PromptOpened},
+	}
+	if len(a.ended) > 0 && a.ended[0] != stored.Session && n%3 > 0 {
+		ghost.Session = a.ended[0]
+		commands = []control.Command{
+			control.Receipt{Delivery: a.earlier.ID, Outcome: control.Finished},
+			control.TurnEnded{Ending: control.EndCompleted},
+			control.TurnStarted{},
+			control.Take{Route: record.RouteInbox},
+			control.Send{Text: "from beyond", To: []envelope.PeerID{envelope.User}},
+		}
+	}
+	command := commands[n%len(commands)]
+	before, injected := a.world.witness.commits, a.world.witness.injected
+	s.serve(ghost, command, control.RequestID{}, func(engine.Reply) {})
+	if s.engine.Drain() == nil && a.world.witness.commits != before && a.world.witness.injected == injected {
+		a.world.witness.fail(NoStaleGeneration, "a stale %s for %s changed the store", command.Op(), a.ID)
+	}
+}
+
+func (s *server) apply(step Step) {
+	w, span := s.world, time.Duration(step.N)*3*time.Millisecond
+	switch step.Op {
+	case OpClockJump:
+		w.skew += []time.Duration{8 * time.Hour, time.Minute, -time.Minute}[step.N%3]
+	case OpFillDisk:
+		s.disk.full = true
+		w.after(span, func() { s.disk.full = false })
+	case OpCrash:
+		s.crash(span)
+	}
+	if s.engine == nil {
+		return
+	}
+	switch step.Op {
+	case OpRestart:
+		_ = s.engine.Stop() // one that fails is a crash
+		s.crash(span)
+	case OpFailpoint:
+		name := engine.Failpoints[step.N%len(engine.Failpoints)]
+		action := "error"
+		if step.N/10%2 == 0 && name != engine.FailHandler {
+			action = "crash"
+		}
+		must(0, s.faults.Set(name, fmt.Sprintf("%d*off->1*return(%q)", step.N/100, action)))
+	}
+}

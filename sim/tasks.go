@@ -1,0 +1,82 @@
+package sim
+
+import (
+	"bytes"
+	"slices"
+
+	"ahub/protocol/envelope"
+	"ahub/protocol/event"
+	"ahub/protocol/record"
+)
+
+// taskState is a task as its events tell it.
+type taskState struct {
+	state           record.TaskState
+	owner, reviewer envelope.PeerID
+}
+
+type party int
+
+const (
+	anyone party = iota
+	theOwner
+	theReviewer
+	theConsole
+)
+
+// move is what one history event may do to a task.
+type move struct {
+	from, to     []record.TaskState
+	by           party // the console may always act
+	changesOwner bool
+}
+
+func states(list ...record.TaskState) []record.TaskState { return list }
+
+var (
+	openStates = states(record.Proposed, record.InProgress, record.ChangesRequested)
+	handingOn  = move{from: openStates, to: states(record.Proposed), changesOwner: true}
+	moves      = map[record.TaskEvent]move{
+		record.TaskProposed:         {from: states(""), to: states(record.Proposed)},
+		record.TaskAssigned:         handingOn,
+		record.TaskReassigned:       handingOn,
+		record.TaskUnassigned:       handingOn,
+		record.TaskEscalated:        handingOn,
+		record.TaskAccepted:         {from: openStates, to: states(record.InProgress), by: theOwner},
+		record.TaskDeclined:         {from: openStates, to: states(record.Proposed), by: theOwner},
+		record.TaskReviewerChanged:  {from: states(record.InProgress), to: states(record.InProgress)},
+		record.TaskDone:             {from: states(record.InProgress), to: states(record.InReview, record.Approved), by: theOwner},
+		record.TaskApproved:         {from: states(record.InReview), to: states(record.Approved), by: theReviewer},
+		record.TaskChangesRequested: {from: states(record.InReview), to: states(record.ChangesRequested), by: theReviewer},
+		record.TaskReopened:         {from: states(record.ChangesRequested), to: states(record.InProgress)},
+		record.TaskCancelled:        {from: append(states(record.InReview), openStates...), to: states(record.Cancelled), by: theConsole},
+	}
+)
+
+// eventsStored checks the task events of one commit against the state machine.
+func (w *witness) eventsStored(lines []byte) {
+	for line := range bytes.Lines(lines) {
+		if bytes.Contains(line, []byte(`"type":"task"`)) {
+			w.taskMoved(decode[event.Task](line))
+		}
+	}
+}
+
+func (w *witness) taskMoved(e *event.Task) {
+	if w.tasks[e.ID] == nil {
+		w.tasks[e.ID] = &taskState{}
+	}
+	task, allowed := w.tasks[e.ID], moves[e.Event]
+	entitled := map[party]envelope.PeerID{anyone: e.By, theOwner: task.owner, theReviewer: task.reviewer}[allowed.by]
+	switch {
+	case !slices.Contains(allowed.from, task.state) || !slices.Contains(allowed.to, e.State):
+		w.fail(OneOwner, "task #%d went from %q to %s by %q", e.ID, task.state, e.State, e.Event)
+	case e.By != entitled && e.By != envelope.User:
+		w.fail(OneOwner, "task #%d (owner %s, reviewer %s) was %s by %s", e.ID, task.owner, task.reviewer, e.Event, e.By)
+	case e.Owner != task.owner && !allowed.changesOwner:
+		w.fail(OneOwner, "task #%d went from %s to %s by %q", e.ID, task.owner, e.Owner, e.Event)
+	case e.Owner != "" && e.Owner == e.Reviewer:
+		w.fail(OneOwner, "%s both owns and reviews task #%d", e.Owner, e.ID)
+	}
+	*task = taskState{state: e.State, owner: e.Owner, reviewer: e.Reviewer}
+}

@@ -1,0 +1,175 @@
+package sim
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ahub/actors/engine"
+	"ahub/protocol/codec"
+	"ahub/protocol/control"
+	"ahub/protocol/envelope"
+	"ahub/protocol/record"
+)
+
+// witness checks the properties. It sees commits, log lines, events and what agents read, and
+// never looks inside an actor.
+type witness struct {
+	world     *World
+	violation *Violation
+	commits   int
+	injected  int // rounds that a failpoint cut short
+
+	tokens   int
+	messages map[string]*record.Message // by id
+	byToken  map[string]string          // the id of the message or task that carries each token
+	answers  map[string][]envelope.PeerID
+	owed     []copyOf // of acknowledged sends and workflow messages
+	seen     map[copyOf]*reading
+	retries  map[copyOf]int
+	rows     map[string]*record.Row
+	tasks    map[envelope.TaskID]*taskState
+	events   []byte
+}
+
+// copyOf is one peer's copy of a message.
+type copyOf struct {
+	message string
+	peer    envelope.PeerID
+}
+
+// reading is how a copy has reached its agent.
+type reading struct {
+	deliveries []string
+}
+
+func newWitness(w *World) witness {
+	return witness{
+		world: w, messages: map[string]*record.Message{}, byToken: map[string]string{}, answers: map[string][]envelope.PeerID{},
+		seen: map[copyOf]*reading{}, retries: map[copyOf]int{}, rows: map[string]*record.Row{}, tasks: map[envelope.TaskID]*taskState{},
+	}
+}
+
+func (w *witness) fail(property Property, format string, args ...any) {
+	if w.violation == nil {
+		w.violation = &Violation{Property: property, At: w.world.elapsed, Detail: fmt.Sprintf(format, args...)}
+	}
+}
+
+// newToken returns a text that no other request has, so that a repeat can be told.
+func (w *witness) newToken() string {
+	w.tokens++
+	return "token " + strconv.Itoa(w.tokens)
+}
+
+// newAnswer returns the last words of a turn that heard from these senders.
+func (w *witness) newAnswer(heard []envelope.PeerID) string {
+	token := w.newToken()
+	w.answers[token] = append(heard, envelope.User)
+	return token
+}
+
+func (w *witness) claimToken(token, by string) {
+	if earlier, used := w.byToken[token]; used && earlier != by {
+		w.fail(NoUnsafeReplay, "one request (%s) took effect twice, as %s and %s", token, earlier, by)
+	}
+	w.byToken[token] = by
+}
+
+func (w *witness) acknowledged(sent control.Sent) {
+	if w.messages[sent.ID] == nil {
+		w.fail(NoAckedMessageLost, "message %s was acknowledged before it was stored", sent.ID)
+	}
+	for _, peer := range sent.To {
+		w.owed = append(w.owed, copyOf{sent.ID, peer})
+	}
+}
+
+// saw notes that an agent read a delivery, and returns the messages in it.
+func (w *witness) saw(peer envelope.PeerID, d *control.Delivery) []sighting {
+	found := sightings(d.Text)
+	for _, m := range found {
+		c := copyOf{m.id, peer}
+		if stored := w.messages[m.id]; stored == nil || m.body != "" && m.body != stored.Body {
+			w.fail(NoAckedMessageLost, "%s read message %s, which is not stored with that text", peer, m.id)
+		}
+		if w.seen[c] == nil {
+			w.seen[c] = &reading{}
+		}
+		r := w.seen[c]
+		if slices.Contains(r.deliveries, d.ID) && d.Route == record.RouteInbox && strings.Contains(d.Text, "pushed to you before") {
+			continue
+		}
+		if r.deliveries = append(r.deliveries, d.ID); len(r.deliveries) > 1+w.retries[c] {
+			w.fail(NoUnsafeReplay, "%s read message %s in deliveries %v, after %d retries by a person", peer, m.id, r.deliveries, w.retries[c])
+		}
+	}
+	return found
+}
+
+func (w *witness) noted(note *engine.Note) {
+	if narrate := w.world.Narrate; narrate != nil {
+		text := note.Notice
+		if m := note.Message; m != nil {
+			text = fmt.Sprintf("%s -> %v [%s %s] %q %s", m.From, m.To, m.Priority, m.ID, m.Body, text)
+		}
+		narrate(w.world.elapsed, note.Tag+" "+text)
+	}
+	if strings.Contains(note.Notice, engine.ErrInjected.Error()) {
+		w.injected++
+	} else if strings.Contains(note.Notice, "was abandoned") {
+		w.fail(StoreIsWhole, "%s", note.Notice)
+	}
+}
+
+// committed follows the store. A commit lists its rounds in order, each with its last value per key.
+func (w *witness) committed(writes []engine.Write) {
+	w.commits++
+	for _, write := range writes {
+		w.world.mix(uint64(len(write.Key)), write.Value)
+		switch key := write.Key; {
+		case write.Value == nil:
+		case strings.HasPrefix(key, record.MessagePrefix):
+			w.messageStored(decode[record.Message](write.Value))
+		case strings.HasPrefix(key, record.OpenRowPrefix), strings.HasPrefix(key, record.SettledRowPrefix):
+			w.rowStored(decode[record.Row](write.Value))
+		case key == record.EventsKey:
+			w.eventsStored(write.Value)
+		case strings.HasPrefix(key, record.LiveTaskPrefix), strings.HasPrefix(key, record.FinishedTaskPrefix):
+			task := decode[record.Task](write.Value)
+			w.claimToken(task.Title, "task "+strconv.Itoa(int(task.ID)))
+		}
+	}
+}
+
+func decode[R any](value []byte) *R {
+	stored := new(R)
+	return must(stored, codec.Unmarshal(value, stored))
+}
+
+func (w *witness) messageStored(m *record.Message) {
+	w.messages[m.ID] = m
+	if m.From == envelope.Hub && !m.To[0].Reserved() {
+		w.owed = append(w.owed, copyOf{m.ID, m.To[0]})
+	}
+	if strings.HasPrefix(m.Body, "token ") {
+		w.claimToken(m.Body, m.ID)
+	}
+	if heard, answer := w.answers[m.Body]; answer {
+		for _, to := range m.To {
+			if !slices.Contains(heard, to) {
+				w.fail(NoStaleGeneration, "the answer of a turn of %s went to %s, whom that turn had not heard from", m.From, to)
+			}
+		}
+	}
+}
+
+func (w *witness) appendEvents(lines []byte) { w.events = append(w.events, lines...) }
+
+func (w *witness) restoreEvents(last []byte) {
+	if !bytes.HasSuffix(w.events, last) {
+		w.appendEvents(last)
+	}
+}
