@@ -36,8 +36,9 @@ var errStopped = errors.New("stopped by the hub")
 
 // readiness is what a runner tells the launcher that started it.
 type readiness struct {
-	Peer  envelope.PeerID `json:"peer,omitzero"`
-	Error string          `json:"error,omitzero"`
+	Peer     envelope.PeerID `json:"peer,omitzero"`
+	Warnings []string        `json:"warnings,omitempty"`
+	Error    string          `json:"error,omitzero"`
 }
 
 // detach runs this command line again as a runner, and waits for its word.
@@ -68,6 +69,9 @@ func detach(ctx context.Context) error {
 	}
 	if said.Error != "" {
 		return errors.New(said.Error)
+	}
+	for _, warning := range said.Warnings {
+		warn(warning)
 	}
 	fmt.Printf("%s is attached and runs in the background; end it with `ahub stop %[1]s`\n", said.Peer)
 	return nil
@@ -102,9 +106,11 @@ func runHeadless(ctx context.Context, starter *os.File, p project.Project, flags
 		tell(readiness{Error: err.Error()})
 		return err
 	}
-	log := p.StateFile("peer-" + string(session.Hub.Peer()) + ".log")
+	log := session.LogFile()
 	if err = logTo(log); err == nil {
-		err = supervise(ctx, session, agent, func() { tell(readiness{Peer: session.Hub.Peer()}) })
+		err = supervise(ctx, session, agent, func(warnings []string) {
+			tell(readiness{Peer: session.Hub.Peer(), Warnings: warnings})
+		})
 	}
 	session.close()
 	tell(readiness{Error: fmt.Sprintf("%s did not start: %v%s", agent.Kind, err, tailOf(log))})
@@ -112,13 +118,13 @@ func runHeadless(ctx context.Context, starter *os.File, p project.Project, flags
 }
 
 // supervise runs the agent and returns why it ended, which is never nil.
-func supervise(ctx context.Context, session *Session, agent Agent, ready func()) error {
+func supervise(ctx context.Context, session *Session, agent Agent, ready func(warnings []string)) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	slow := time.AfterFunc(readyLimit, func() { end(fmt.Errorf("it was not ready after %s", readyLimit)) })
-	session.ready = func() {
+	session.ready = func(warnings []string) {
 		if slow.Stop() {
-			ready()
+			ready(warnings)
 		}
 	}
 	go func() {

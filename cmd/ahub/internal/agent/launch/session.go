@@ -22,14 +22,23 @@ type Session struct {
 	Binary  string         // this program, for the agent's hooks and MCP server
 	Dir     string         // where the agent works
 
-	ready func()
+	ready func(warnings []string)
 
 	mu        sync.Mutex
 	processes []*Process
 }
 
-// Ready says that the agent is up and can take mail. `--headless` returns on the first call.
-func (s *Session) Ready() { s.ready() }
+// Ready says that the agent is up and can take mail. `--headless` prints the warnings and returns
+// on the first call.
+func (s *Session) Ready(warnings ...string) { s.ready(warnings) }
+
+// LogFile returns the path for what the agent prints outside a terminal.
+func (s *Session) LogFile() string {
+	return s.Project.StateFile("peer-" + string(s.Hub.Peer()) + ".log")
+}
+
+// LogTail returns the end of LogFile, on lines of its own.
+func (s *Session) LogTail() string { return tailOf(s.LogFile()) }
 
 // Identity returns the NAME=value entries by which the agent's hooks, tools and shell act as this peer.
 func (s *Session) Identity() []string {
