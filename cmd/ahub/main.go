@@ -29,10 +29,12 @@ type cli struct {
 	Init   initCmd   `cmd:"" group:"Hub" help:"Write a config file, and instructions for agents in AGENTS.md."`
 	Status statusCmd `cmd:"" group:"Hub" help:"Show what needs you, then the peers and the task counts."`
 
+	Claude claudeCmd `cmd:"" group:"Agents" help:"Run Claude Code as a peer."`
 	MCP    mcpCmd    `cmd:"" group:"Agents" help:"Serve the hub's tools on stdio, which makes any MCP client a peer."`
 	Pause  pauseCmd  `cmd:"" group:"Agents" help:"Hold a peer's mail."`
 	Resume resumeCmd `cmd:"" group:"Agents" help:"Let a paused peer's mail flow again."`
 	Stop   stopCmd   `cmd:"" group:"Agents" help:"End a headless peer."`
+	Hook   hookCmd   `cmd:"" group:"Agents" help:"Answer a hook of Claude Code."`
 
 	Say   sayCmd   `cmd:"" group:"Messages" help:"Send a message to some peers, or to all."`
 	Tail  tailCmd  `cmd:"" group:"Messages" help:"Watch messages and the hub's notices as they come."`
