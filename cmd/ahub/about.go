@@ -35,5 +35,7 @@ func (c *helpCmd) Run(parser *kong.Kong) error {
 	if traced.Error != nil {
 		return fmt.Errorf("%w; `ahub help` lists the commands", traced.Error)
 	}
+	// Without the default subcommand that kong adds, so that `ahub help queue` shows them all.
+	traced.Path = traced.Path[:min(len(traced.Path), 1+len(c.Command))]
 	return traced.PrintUsage(false)
 }

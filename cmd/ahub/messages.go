@@ -11,7 +11,7 @@ import (
 	"ahub/cmd/ahub/internal/console"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
-	"ahub/protocol/tool"
+	"ahub/protocol/envelope"
 )
 
 type sayCmd struct {
@@ -45,7 +45,7 @@ func addressed(text string) control.Send {
 	send := control.Send{Text: strings.TrimSpace(text)}
 	for strings.HasPrefix(send.Text, "@") {
 		end := strings.IndexFunc(send.Text+" ", func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == ':' })
-		send.To = append(send.To, tool.PeerNamed(send.Text[:end]))
+		send.To = append(send.To, envelope.PeerID(send.Text[:end]).Normal())
 		send.Text = strings.TrimSpace(strings.TrimLeft(send.Text[end:], ",:"))
 	}
 	return send

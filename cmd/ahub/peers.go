@@ -6,13 +6,12 @@ import (
 
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
-	"ahub/protocol/tool"
 )
 
 // peerName is a peer as a person types it.
 type peerName string
 
-func (n peerName) id() envelope.PeerID { return tool.PeerNamed(string(n)) }
+func (n peerName) id() envelope.PeerID { return envelope.PeerID(n).Normal() }
 
 type onePeer struct {
 	Peer peerName `arg:"" help:"A name from ahub status."`

@@ -1,8 +1,6 @@
 package tool
 
 import (
-	"strings"
-
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
@@ -21,23 +19,14 @@ func decodeAs[A arguments](conformed codec.Raw) (control.Command, error) {
 	return args.command(), nil
 }
 
-// PeerNamed returns the peer that a person or a model means by name, with or without an @.
-func PeerNamed(name string) envelope.PeerID {
-	return envelope.PeerID(strings.ToLower(strings.TrimPrefix(strings.TrimSpace(name), "@")))
-}
-
 type sendArgs struct {
-	Text    string   `json:"text"`
-	To      []string `json:"to"`
-	ReplyTo string   `json:"reply_to"`
+	Text    string            `json:"text"`
+	To      []envelope.PeerID `json:"to"`
+	ReplyTo string            `json:"reply_to"`
 }
 
 func (a sendArgs) command() control.Command {
-	send := control.Send{Text: a.Text, ReplyTo: a.ReplyTo}
-	for _, name := range a.To {
-		send.To = append(send.To, PeerNamed(name))
-	}
-	return send
+	return control.Send{Text: a.Text, To: a.To, ReplyTo: a.ReplyTo}
 }
 
 type inboxArgs struct {
@@ -58,16 +47,16 @@ func (a deliveryDoneArgs) command() control.Command {
 }
 
 type proposeArgs struct {
-	Title  string       `json:"title"`
-	Class  record.Class `json:"class"`
-	Detail string       `json:"detail"`
-	Owner  string       `json:"owner"`
-	Refs   record.Refs  `json:"refs"`
-	Plan   record.Plan  `json:"plan"`
+	Title  string          `json:"title"`
+	Class  record.Class    `json:"class"`
+	Detail string          `json:"detail"`
+	Owner  envelope.PeerID `json:"owner"`
+	Refs   record.Refs     `json:"refs"`
+	Plan   record.Plan     `json:"plan"`
 }
 
 func (a proposeArgs) command() control.Command {
-	return control.Propose{Title: a.Title, Class: a.Class, Detail: a.Detail, Owner: PeerNamed(a.Owner), Refs: a.Refs, Plan: a.Plan}
+	return control.Propose{Title: a.Title, Class: a.Class, Detail: a.Detail, Owner: a.Owner, Refs: a.Refs, Plan: a.Plan}
 }
 
 type acceptArgs struct {
