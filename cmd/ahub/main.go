@@ -28,6 +28,7 @@ type cli struct {
 	Kill   killCmd   `cmd:"" group:"Hub" help:"Stop the hub."`
 	Init   initCmd   `cmd:"" group:"Hub" help:"Write a config file, and instructions for agents in AGENTS.md."`
 	Status statusCmd `cmd:"" group:"Hub" help:"Show what needs you, then the peers and the task counts."`
+	Demo   demoCmd   `cmd:"" group:"Hub" help:"Watch two scripted agents do a task and a review."`
 
 	Claude claudeCmd `cmd:"" group:"Agents" help:"Run Claude Code as a peer."`
 	MCP    mcpCmd    `cmd:"" group:"Agents" help:"Serve the hub's tools on stdio, which makes any MCP client a peer."`
