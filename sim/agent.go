@@ -38,11 +38,12 @@ type client interface {
 // session is one run of an agent's program.
 type session struct {
 	*agent
-	client client
-	holder *link // holds the peer
-	tools  *link // the MCP server; the holder itself for a pull peer
-	over   bool
-	unread []string // inbox deliveries that the next tool call proves handled
+	client  client
+	holder  *link // holds the peer
+	tools   *link // the MCP server; the holder itself for a pull peer
+	over    bool
+	working bool     // a chore of a turn that was cancelled may still be running
+	unread  []string // inbox deliveries that the next tool call proves handled
 }
 
 func newAgent(w *World, cast Cast) *agent { return &agent{Cast: cast, world: w} }
@@ -99,13 +100,14 @@ func (a *agent) think() time.Duration {
 
 // work does the first chore, if there is one. A chore that a dying session cut short is done again.
 func (s *session) work(then func()) {
-	if len(s.chores) == 0 {
+	if len(s.chores) == 0 || s.working {
 		then()
 		return
 	}
+	s.working = true
 	s.confirmInbox()
 	s.chores[0](s.tools, func() {
-		s.chores = s.chores[1:]
+		s.chores, s.working = s.chores[1:], false
 		then()
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ahub/actors/engine"
+	"ahub/actors/hub"
 	"ahub/actors/msg"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
@@ -67,7 +68,11 @@ func (a *agent) apply(step Step) {
 // haunt sends what a replaced session, connection or turn might, and requires that nothing changes.
 func (a *agent) haunt(n int) {
 	s := &a.world.server
-	if s.engine == nil || s.engine.Drain() != nil || s.engine.Failure() != nil || a.earlier == nil {
+	if s.engine == nil || a.earlier == nil {
+		return
+	}
+	s.admit(hub.Abandon(msg.Caller{Peer: a.ID}, 0)) // lets the peer do first what time alone has made due
+	if s.engine.Drain() != nil {
 		return
 	}
 	stored := must(engine.Get[record.Peer](s.disk.reader(), record.PeerPrefix+string(a.ID)))

@@ -198,12 +198,13 @@ func (e *Engine) Drain() error {
 
 // Stop stores the waiting rounds, marks the run as cleanly stopped and ends the actors.
 func (e *Engine) Stop() error {
-	defer e.goDown(errStopped)
-	defer e.Halt()
-	if err := e.Drain(); err != nil {
-		return err
+	err := e.Drain()
+	if err == nil {
+		err = e.writer.storeMeta(func(m *record.Meta) { m.Stopped = true })
 	}
-	return e.writer.storeMeta(func(m *record.Meta) { m.Stopped = true })
+	e.Halt()
+	e.goDown(errStopped)
+	return err
 }
 
 // Halt ends the actors and stores nothing more, as a crash does.

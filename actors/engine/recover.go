@@ -60,11 +60,14 @@ func (e *Engine) goDown(failure error) {
 	discarded := e.writer.discard()
 	var again []Input
 	for _, r := range discarded {
-		for _, reply := range r.replies {
-			e.waiting[reply.Call] = struct{}{}
-		}
 		if r.input.Observed {
 			again = append(again, r.input.unanswered())
+		}
+		for _, reply := range r.replies {
+			e.waiting[reply.Call] = struct{}{}
+			if reply.Bounce != nil { // a commit that reported an error may be stored all the same
+				again = append(again, *reply.Bounce)
+			}
 		}
 	}
 	e.backlog = append(again, e.backlog...)

@@ -44,9 +44,7 @@ func (r *round) seal(out *output, remembered *requests) error {
 				return err
 			}
 			if id := r.input.ID; a.call == r.input.Call && id.Caller != "" {
-				request := &record.Request{Caller: id.Caller, Seq: id.Seq, At: r.now, Result: reply.Result}
-				remembered.remember(request)
-				out.changes = append(append(out.changes, remembered.expire(r.now)...), change{request.Key(), request})
+				out.changes = remembered.add(out.changes, r.now, &record.Request{Caller: id.Caller, Seq: id.Seq, Result: reply.Result})
 			}
 		}
 		r.replies = append(r.replies, reply)

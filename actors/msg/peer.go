@@ -5,6 +5,13 @@ import "ahub/protocol/envelope"
 // HandOver tells a peer that the round is quiet, so that what it decides now holds at the commit.
 type HandOver struct{ message }
 
+// Bounced says that the reply which carried a hand-over provably did not get out.
+type Bounced struct {
+	message
+	Delivery string
+	Seq      uint64
+}
+
 // BatchRipe says that the messages up to Seq have waited long enough for company.
 type BatchRipe struct {
 	message

@@ -100,10 +100,7 @@ func (a *Actor) dispatch(s *engine.Step, e *entry, t taker, route record.Route) 
 	for _, m := range shown {
 		delivery.Messages = append(delivery.Messages, control.Heading{ID: m.ID, From: m.From, Kind: m.Kind, Priority: m.Priority, SentAt: m.SentAt})
 	}
-	s.HandOver(t.call, control.Taken{Delivery: delivery}, msg.Request{
-		Caller:  t.caller,
-		Command: control.Receipt{Delivery: e.ID, Outcome: control.Unsent, Reason: "its client had gone before the hub could write it"},
-	})
+	s.HandOver(t.call, control.Taken{Delivery: delivery}, msg.Bounced{Delivery: e.ID, Seq: h.Seq})
 }
 
 // parentOf returns the message that a reply to messages continues: the one with the most hops,

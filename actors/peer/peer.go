@@ -91,6 +91,10 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.brief(s, m)
 	case msg.HandOver:
 		a.handOver(s)
+	case msg.Bounced:
+		if e := a.handedRow(m.Delivery); e != nil && e.HandOver.Seq == m.Seq {
+			a.unsent(s, e, "the hub could not write it to its client")
+		}
 	case msg.BatchRipe:
 		a.ripeSeq, a.timedSeq = max(a.ripeSeq, m.Seq), 0
 	case msg.RetryDue:

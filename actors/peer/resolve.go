@@ -1,6 +1,7 @@
 package peer
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -56,12 +57,7 @@ func (a *Actor) resolve(s *engine.Step, m msg.Resolve) {
 }
 
 func (a *Actor) checkResolution(e *entry, command control.Resolve) *control.Error {
-	standing := 0
-	for _, item := range e.Items {
-		if !item.Withdrawn {
-			standing++
-		}
-	}
+	standing := slices.ContainsFunc(e.Items, func(item record.Item) bool { return !item.Withdrawn })
 	retry := command.Action == record.ActionRetry
 	switch {
 	case resolvedStates[command.Action] == "":
@@ -76,9 +72,9 @@ func (a *Actor) checkResolution(e *entry, command control.Resolve) *control.Erro
 		return control.Refusef("%s is busy; resolve this once its turn has ended", e.Peer)
 	case retry && e.State == record.Queued:
 		return control.Refusef("%s is still queued and needs no retry", e.ID)
-	case retry && standing == 0:
+	case retry && !standing:
 		return control.Refusef("%s holds only offers that were withdrawn; discard it", e.ID)
-	case retry && a.queue.items+standing > a.settings.QueueCap:
+	case retry && a.queue.items >= a.settings.QueueCap:
 		return control.Refusef("the queue of %s is full; retry once it has read its mail", e.Peer)
 	}
 	return nil

@@ -1,17 +1,15 @@
 package record
 
-import (
-	"ahub/protocol/codec"
-	"ahub/protocol/envelope"
-)
+import "ahub/protocol/codec"
 
 // Request is the result of the latest change that one caller asked for. A caller has one change
 // in flight at a time, so this is all that a retry can ask for.
 type Request struct {
-	Caller string          `json:"caller"`
-	Seq    uint64          `json:"seq"`
-	At     envelope.Millis `json:"at"`
-	Result codec.Raw       `json:"result"`
+	Caller string `json:"caller"`
+	Seq    uint64 `json:"seq"`
+	// AwakeMs dates it on a clock that leaves out sleep and downtime, through which a retry may wait.
+	AwakeMs int64     `json:"awakeMs"`
+	Result  codec.Raw `json:"result"`
 }
 
 // Key implements Record.
