@@ -1,0 +1,27 @@
+package main
+
+import (
+	"context"
+
+	"ahub/cmd/ahub/internal/agent/codex"
+	"ahub/cmd/ahub/internal/agent/launch"
+)
+
+type codexCmd struct{ launch.Flags }
+
+func (*codexCmd) Help() string {
+	return `Runs the codex on PATH with the hub's tools, and starts the hub if it is down. No file of yours changes.
+
+Examples:
+  ahub codex
+  ahub codex -- resume --last
+  ahub codex --as tester --headless -- -s workspace-write`
+}
+
+func (c *codexCmd) Run(ctx context.Context, g *globals) error {
+	agent, err := codex.Agent(c.Flags)
+	if err != nil {
+		return err
+	}
+	return g.launch(ctx, c.Flags, agent)
+}

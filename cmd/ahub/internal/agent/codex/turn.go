@@ -1,0 +1,114 @@
+package codex
+
+import (
+	"slices"
+	"time"
+
+	"ahub/protocol/control"
+)
+
+// workingInterval thins out the signs of life, which come with every streamed token.
+const workingInterval = time.Second
+
+// runningTurn is the turn in progress on the peer's thread.
+type runningTurn struct {
+	id         string
+	answer     string
+	tools      []string
+	reportedAt time.Time
+}
+
+func (a *adapter) runs(id string) bool { return a.turn != nil && a.turn.id == id }
+
+// watchTurn takes a notification about the peer's thread.
+func (a *adapter) watchTurn(method string, n notice) {
+	switch method {
+	case "turn/started":
+		a.turnStarted(n.Turn.ID)
+	case "turn/completed":
+		a.turnEnded(n.Turn)
+	case "item/started":
+		if a.runs(n.TurnID) && n.Item.isTool() {
+			a.turn.tools = append(a.turn.tools, n.Item.ID)
+			a.progress(control.ToolStarted, n.Item.ID)
+		}
+	case "item/completed":
+		a.itemCompleted(n.TurnID, n.Item)
+	}
+	if a.runs(n.TurnID) && len(a.prompts) == 0 && time.Since(a.turn.reportedAt) >= workingInterval {
+		a.progress(control.Working, "")
+	}
+}
+
+func (a *adapter) turnStarted(id string) {
+	if a.runs(id) || id == a.lastEnded.ID {
+		return
+	}
+	a.forgetTurn()
+	a.turn = &runningTurn{id: id, reportedAt: time.Now()}
+	a.hub.Report(control.TurnStarted{Turn: id})
+}
+
+func (a *adapter) itemCompleted(turnID string, done item) {
+	switch {
+	case done.Type == "userMessage":
+		a.echoed(done.ClientID, turnID)
+	case done.Type == "contextCompaction":
+		a.hub.Report(control.SessionStarted{SameTurn: true})
+	case !a.runs(turnID): // a command may outlive its turn
+	case done.answers():
+		a.turn.answer = done.Text
+	case done.isTool():
+		a.turn.tools = slices.DeleteFunc(a.turn.tools, func(id string) bool { return id == done.ID })
+		a.progress(control.ToolEnded, done.ID)
+	}
+}
+
+// progress reports a stage. Every stage closes the hub's prompt, so one that is still open follows.
+func (a *adapter) progress(stage control.Stage, tool string) {
+	a.turn.reportedAt = time.Now()
+	a.hub.Report(control.Progress{Turn: a.turn.id, Stage: stage, Tool: tool})
+	a.reportPrompt()
+}
+
+func (a *adapter) turnEnded(ended turn) {
+	report := control.TurnEnded{Turn: ended.ID, Ending: control.EndCompleted}
+	switch ended.Status {
+	case "interrupted":
+		report.Ending = control.EndInterrupted
+	case "failed":
+		report.Ending, report.Reason = control.EndFailed, ended.Error.Message
+	}
+	if a.runs(ended.ID) {
+		report.Answer = a.turn.answer
+		a.turn, a.prompts = nil, nil
+	}
+	for _, said := range ended.Items {
+		if said.answers() {
+			report.Answer = said.Text
+		}
+	}
+	a.lastEnded = turn{ID: ended.ID, Status: ended.Status}
+	// The end goes first: a receipt that says "no turn" would close the turn without its answer.
+	a.hub.Report(report)
+	a.returnUnechoed()
+}
+
+// forgetTurn drops a turn that is over although its end was never reported.
+func (a *adapter) forgetTurn() {
+	if a.turn != nil {
+		a.doubtAllIn(a.turn.id, "Codex never reported the end of the turn that it was sent into")
+		a.turn, a.prompts = nil, nil
+	}
+}
+
+func (a *adapter) reportTurnAgain() {
+	if a.turn == nil {
+		return
+	}
+	a.hub.Report(control.TurnStarted{Turn: a.turn.id})
+	for _, tool := range a.turn.tools {
+		a.hub.Report(control.Progress{Turn: a.turn.id, Stage: control.ToolStarted, Tool: tool})
+	}
+	a.reportPrompt()
+}
