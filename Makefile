@@ -1,8 +1,8 @@
 LINT_VERSION := v2.15.0
 TOOLS ?= $(HOME)/.cache/ahub-tools
-LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+GOLANGCI ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build test test-clients lint
+.PHONY: build test test-clients lint bench
 
 build:
 	CGO_ENABLED=0 go build -o bin/ahub ./cmd/ahub
@@ -15,9 +15,16 @@ test-clients:
 	scenarios/clients/install.sh
 	go test -tags clients -count=1 -timeout 20m ./scenarios/clients
 
-lint: $(LINT)
+lint: $(GOLANGCI)
 	go vet -tags clients ./...
-	"$(LINT)" run
+	"$(GOLANGCI)" run
+	cd scenarios/bench/jetstream && go vet ./... && "$(GOLANGCI)" run
 
-$(LINT):
+# BENCH is a regular expression that picks benchmarks by name.
+bench: build
+	CGO_ENABLED=0 go build -o bin/ ./scenarios/bench ./scenarios/bench/empty
+	CGO_ENABLED=0 go -C scenarios/bench/jetstream build -o $(CURDIR)/bin/
+	bin/bench -run '$(BENCH)'
+
+$(GOLANGCI):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

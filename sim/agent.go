@@ -74,7 +74,7 @@ func (s *session) end() {
 	if s.over {
 		return
 	}
-	s.over, s.agent.session, s.ended = true, nil, append(s.ended, s.holder.hello.Process)
+	s.over, s.session, s.ended = true, nil, append(s.ended, s.holder.hello.Process)
 	s.holder.end()
 	s.tools.end()
 }

@@ -104,9 +104,7 @@ func (c *claude) step() {
 	c.after(c.think(), func() {
 		switch {
 		case c.world.mishap():
-			c.stop(control.EndInterrupted)
-		case c.world.mishap():
-			c.stop(control.EndFailed)
+			c.stop(oneOf(c.world.random, control.EndInterrupted, control.EndFailed))
 		case len(c.chores) > 0 || c.world.chance(0.3):
 			c.useTool()
 		default:

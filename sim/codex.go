@@ -104,8 +104,8 @@ func (c *codex) step(turn *nativeTurn) {
 		turn.steers = nil
 		switch {
 		case c.world.mishap():
-			c.finish(control.EndFailed)
-		case c.world.mishap():
+			c.finish(oneOf(c.world.random, control.EndInterrupted, control.EndFailed))
+		case c.world.chance(c.world.mishapRate / 2):
 			c.turn = nil // the end goes unreported
 		case len(c.chores) > 0 || c.world.chance(0.3):
 			c.useTool(turn)

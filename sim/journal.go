@@ -34,8 +34,8 @@ func (w *witness) rowStored(row *record.Row) {
 
 // tellInPerson passes on a task's news that the console saw given up, as its user would.
 func (w *witness) tellInPerson(c copyOf) {
-	if task := w.messages[c.message].Task; task != 0 {
-		w.world.agent(c.peer).takeOn(task)
+	if a, task := w.world.agent(c.peer), w.messages[c.message].Task; a != nil && task != 0 {
+		a.takeOn(task)
 	}
 }
 

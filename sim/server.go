@@ -196,7 +196,7 @@ func (s *server) StartTimer(after time.Duration, expiry engine.Input) {
 
 func (s *server) StartJob(owner msg.Address, job msg.Job) {
 	w := s.world
-	took, result := w.upTo(time.Second), job.Failed("the simulated job failed")
+	took, result := 100*time.Millisecond+w.upTo(time.Second), job.Failed("the simulated job failed")
 	if w.mishap() {
 		took = w.upTo(20 * time.Second)
 	}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// benchHook times a whole hook process that finds nothing to report.
+func benchHook(ctx context.Context) {
+	h := startHub(ctx)
+	defer h.close(ctx)
+	h.attach(ctx, "claude")
+	transcript, payload := filepath.Join(h.root, "transcript.jsonl"), filepath.Join(h.root, "payload.json")
+	check(os.WriteFile(transcript, nil, 0o600))
+	run := func(program string, args ...string) (printed []byte) {
+		stdin := must(os.Open(payload))
+		defer stdin.Close()
+		cmd := h.command(ctx, program, args...)
+		cmd.Stdin, cmd.Env = stdin, append(cmd.Env, "AGENTHUB_PEER_ID=claude")
+		return must(cmd.Output())
+	}
+	for _, hook := range []struct {
+		event       string
+		resultBytes int
+	}{{"PreToolUse", 0}, {"PostToolUse", 1000}, {"PostToolUse", 100_000}} {
+		check(os.WriteFile(payload, fmt.Appendf(nil,
+			`{"session_id":"s","transcript_path":%q,"cwd":%q,"hook_event_name":%q,"tool_name":"Bash","tool_use_id":"t1",`+
+				`"tool_input":{"command":"ls"},"tool_response":{"stdout":%q}}`,
+			transcript, h.root, hook.event, strings.Repeat("x", hook.resultBytes)), 0o600))
+		times := alternate(1000, func() { run("ahub", "hook") }, func() { run("empty") })
+		ratio := float64(times[0]) / float64(times[1])
+		report(fmt.Sprintf("ahub hook, %s, %d-byte result", hook.event, hook.resultBytes),
+			fmt.Sprintf("%.2f ms, empty Go program %.2f ms: %.2fx", ms(times[0]), ms(times[1]), ratio), "1.8x", ratio <= 1.8)
+	}
+	// A hook that gave up early would be fast too, so it must be seen to reach the hub.
+	h.run(ctx, "say", "@claude", "proof")
+	if printed := run("ahub", "hook"); !strings.Contains(string(printed), "proof") {
+		check(fmt.Errorf("the hook did not bring the message: %q", printed))
+	}
+}
+
+func benchCLI(ctx context.Context) {
+	h := startHub(ctx)
+	defer h.close(ctx)
+	h.attach(ctx, "a")
+	for _, args := range [][]string{{"status"}, {"say", "@a", "hello"}, {"task", "propose", "a task"}} {
+		times := alternate(100, func() { h.run(ctx, args...) }, func() { must(h.command(ctx, "empty").Output()) })
+		report("ahub "+strings.Join(args, " "),
+			fmt.Sprintf("%.2f ms, empty Go program %.2f ms: %.2fx", ms(times[0]), ms(times[1]), float64(times[0])/float64(times[1])), "", true)
+	}
+	times := alternate(20, func() { h.run(ctx, "kill") }, func() { h.run(ctx, "up") })
+	report("ahub up", fmt.Sprintf("%.0f ms", ms(times[1])), "", true)
+}
