@@ -66,7 +66,7 @@ func (s *stdio) Read(context.Context) (jsonrpc.Message, error) {
 		if len(bytes.TrimSpace(s.lines.Bytes())) == 0 {
 			continue
 		}
-		message, err := jsonrpc.DecodeMessage(bytes.Clone(s.lines.Bytes()))
+		message, err := decode(s.lines.Bytes())
 		if request, ok := message.(*jsonrpc.Request); ok && !s.admit(request) {
 			err = fmt.Errorf("id %v is in use", request.ID)
 		}
@@ -81,6 +81,25 @@ func (s *stdio) Read(context.Context) (jsonrpc.Message, error) {
 		return nil, fmt.Errorf("read a request of at most %d bytes: %w", sdk.DefaultMaxLineLength, err)
 	}
 	return nil, io.EOF
+}
+
+// decode reads a request without the SDK's decoder, which allocates 64 KB for each and so brings
+// on a collection every few calls.
+func decode(line []byte) (jsonrpc.Message, error) {
+	var wire struct {
+		Version string    `json:"jsonrpc"`
+		ID      any       `json:"id"` // a number or a string
+		Method  string    `json:"method"`
+		Params  codec.Raw `json:"params"`
+	}
+	if codec.Unmarshal(line, &wire) != nil || wire.Version != "2.0" || wire.Method == "" {
+		return jsonrpc.DecodeMessage(bytes.Clone(line))
+	}
+	id, err := jsonrpc.MakeID(wire.ID)
+	if err != nil {
+		return nil, err
+	}
+	return &jsonrpc.Request{ID: id, Method: wire.Method, Params: []byte(wire.Params)}, nil
 }
 
 // admit takes note of a request, unless a running call has its id.
