@@ -128,11 +128,13 @@ func (s story) review(ctx context.Context) error {
 		return err
 	}
 	for _, try := range []struct{ command, want string }{
-		{"git diff | tail -n 2", "+" + edited},
-		{"sh greet.sh hub; sh greet.sh", "Hello, hub\nHello, world\n"},
+		{"git diff", "+" + edited},
+		{"sh greet.sh hub", "Hello, hub"},
+		{"sh greet.sh", "Hello, world"},
 	} {
 		s.action(s.reviewer.name, try.command)
-		printed, err := output(s.command(ctx, "sh", "-c", try.command))
+		words := strings.Fields(try.command)
+		printed, err := output(s.command(ctx, words[0], words[1:]...))
 		if err == nil {
 			s.indented(console.Body(printed))
 			err = expect(try.command, printed, try.want)
