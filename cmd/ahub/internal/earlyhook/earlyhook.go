@@ -40,6 +40,7 @@ const (
 	envClaudePID = "CLAUDE_PID"
 	deadlineMs   = 1500
 	redialMs     = 250
+	chunkBytes   = 1 << 10 // holds most payloads and replies; each fresh page shows in the hook's time
 )
 
 func init() {
@@ -127,11 +128,14 @@ func (h *hook) ask(root string) (status int, answered bool) {
 }
 
 func readPayload() (payload []byte, fits bool) {
-	chunk := make([]byte, 32<<10)
+	chunk := make([]byte, chunkBytes)
 	for {
 		n, err := os.Stdin.Read(chunk)
 		if len(payload) <= MaxPayloadBytes {
 			payload = append(payload, chunk[:n]...)
+		}
+		if n == len(chunk) && n < 1<<20 {
+			chunk = make([]byte, 8*n)
 		}
 		if err != nil {
 			return payload, len(payload) <= MaxPayloadBytes

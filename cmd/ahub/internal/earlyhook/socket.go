@@ -44,7 +44,7 @@ func (s socket) write(data []byte) bool {
 // readReply asks patient, each time the deadline passes, whether to go on.
 func (s socket) readReply(patient func() bool) (status int, text []byte, answered bool) {
 	var reply []byte
-	chunk := make([]byte, 4<<10)
+	chunk := make([]byte, chunkBytes)
 	for {
 		n, err := syscall.Read(int(s), chunk)
 		if err == syscall.EINTR || err == syscall.EAGAIN && patient() {

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,11 @@ import (
 )
 
 const settingsFlag = "--settings"
+
+// listFlags take every word up to the next flag.
+var listFlags = []string{
+	"--add-dir", "--allowedTools", "--allowed-tools", "--betas", "--disallowedTools", "--disallowed-tools", "--file", "--mcp-config", "--tools",
+}
 
 // mode is how a session is run.
 type mode struct {
@@ -50,7 +56,30 @@ func (a userArgs) check(headless bool) error {
 	if flag := a.find("--input-format", "--output-format", "--permission-prompt-tool"); flag != "" && headless {
 		return fmt.Errorf("--headless sets %s itself; leave it out", flag)
 	}
+	if headless && a.hasPrompt() {
+		return errors.New("a headless Claude would ignore the prompt on its command line; start it without, then use `ahub say`")
+	}
 	return nil
+}
+
+// hasPrompt reports whether some word is no flag's value. It takes a lone word after a flag for one.
+func (a userArgs) hasPrompt() bool {
+	values := 0 // how many more the last flag may take
+	for _, arg := range a.flags() {
+		switch {
+		case slices.Contains(listFlags, arg):
+			values = len(a)
+		case strings.HasPrefix(arg, "-") && strings.Contains(arg, "="):
+			values = 0
+		case strings.HasPrefix(arg, "-"):
+			values = 1
+		case values == 0:
+			return true
+		default:
+			values--
+		}
+	}
+	return len(a) > len(a.flags())+1
 }
 
 // swapSettings points each --settings at path, and returns the last value, which is the one that

@@ -53,7 +53,8 @@ func TestArgumentsThatWouldCutClaudeOffAreRefused(t *testing.T) {
 		"turns off the hooks":   {"--bare"},
 		"--headless":            {"--bg"},
 		"sets --output-format":  {"--output-format=json"},
-		"not valid":             {"--settings", "{broken"},
+		"ignore the prompt":     {"--model", "opus", "fix the tests"},
+		"not valid":             {"--allowedTools", "Edit", "Read", "--settings", "{broken"},
 		"takes JSON or a file":  {"--settings", filepath.Join(t.TempDir(), "missing.json")},
 		"sets disableAllHooks,": {"--", `--settings={"disableAllHooks":true}`},
 	} {

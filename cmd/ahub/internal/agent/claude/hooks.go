@@ -73,18 +73,19 @@ func (h *Hooks) Serve(ctx context.Context, conn net.Conn, in *bufio.Reader) {
 	_ = conn.SetReadDeadline(time.Time{})
 
 	// The hook's next byte says that it prints the reply. A hang-up says that it never will.
-	listening, stopListening := context.WithCancel(ctx)
-	defer stopListening()
-	declined := make(chan bool, 1)
-	go func() {
+	declined := sync.OnceValue(func() bool {
 		_, err := in.ReadByte()
-		declined <- err != nil
-		stopListening()
-	}()
-
+		return err != nil
+	})
 	s := h.sessionOf(hook.identity)
 	var answer reply
 	if hook.mode == earlyhook.Wait {
+		listening, hungUp := context.WithCancel(ctx)
+		defer hungUp()
+		go func() {
+			declined()
+			hungUp()
+		}()
 		var final bool
 		if answer, final = s.wait(listening, hook); !final {
 			return
@@ -97,7 +98,7 @@ func (h *Hooks) Serve(ctx context.Context, conn net.Conn, in *bufio.Reader) {
 		return
 	}
 	// A shutdown closes the connection from this side, which proves nothing.
-	if (err != nil || <-declined) && ctx.Err() == nil {
+	if (err != nil || declined()) && ctx.Err() == nil {
 		s.takeBack(ctx, answer)
 	}
 }

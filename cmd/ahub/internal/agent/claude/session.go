@@ -113,11 +113,9 @@ func (s *session) started(ctx context.Context, hook request) reply {
 }
 
 func (s *session) prompted(ctx context.Context, hook request) reply {
-	// An Escape before any output leaves no trace but this prompt. Mail may join a running turn.
-	deliveries := envelope.DeliveriesIn(hook.Prompt)
 	s.noticeEnd(ctx)
-	s.begin(ctx, hook.at)
-	for _, id := range deliveries {
+	s.begin(ctx, hook.at) // or joins the running turn
+	for _, id := range envelope.DeliveriesIn(hook.Prompt) {
 		s.tell(ctx, control.Receipt{Delivery: id, Outcome: control.Received})
 	}
 	return output{Notice: announce(hook.Prompt)}.reply()
