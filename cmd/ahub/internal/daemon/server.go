@@ -41,17 +41,27 @@ type server struct {
 	serving  sync.WaitGroup
 }
 
-// listen makes the socket in a fresh directory that only this user can enter, and links to it.
-func (d *daemon) listen() (*server, error) {
-	s := &server{daemon: d, hooks: claude.NewHooks(d), link: filepath.Join(d.project.Root, locate.SocketLink)}
-	removeSocket(d.project.Root) // of a run that crashed
+// MakeSocketDir makes a directory that only this user can enter, with room in its path for
+// a socket name of up to eight bytes.
+func MakeSocketDir() (string, error) {
 	parent := os.TempDir()
 	if len(parent) > maxTempDirBytes || !filepath.IsAbs(parent) {
 		parent = "/tmp"
 	}
 	dir, err := os.MkdirTemp(parent, socketDirPrefix)
 	if err != nil {
-		return nil, fmt.Errorf("make a directory for the hub's socket (TMPDIR chooses where): %w", err)
+		return "", fmt.Errorf("make a directory for a socket (TMPDIR chooses where): %w", err)
+	}
+	return dir, nil
+}
+
+// listen makes the socket in a fresh directory that only this user can enter, and links to it.
+func (d *daemon) listen() (*server, error) {
+	s := &server{daemon: d, hooks: claude.NewHooks(d), link: filepath.Join(d.project.Root, locate.SocketLink)}
+	removeSocket(d.project.Root) // of a run that crashed
+	dir, err := MakeSocketDir()
+	if err != nil {
+		return nil, err
 	}
 	ctx, hangUp := context.WithCancel(context.Background())
 	s.hangUp = hangUp
