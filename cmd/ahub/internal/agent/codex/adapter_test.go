@@ -57,12 +57,12 @@ func TestSignsOfLifeAreThinnedOut(t *testing.T) {
 
 func TestSteersDoNotWaitForEachOtherAndThoseNotEchoedComeBack(t *testing.T) {
 	play(t, terminal, func(f *fake) {
-		f.start("U")
-		f.answer(f.steer("d1", "U"), `{}`)
-		f.answer(f.steer("d2", "U"), `{}`)
-		f.echo("U", "d1")
-		f.complete("U", "interrupted")
-		f.reported(received("d1", "U"), control.TurnEnded{Turn: "U", Ending: control.EndInterrupted}, noTurn("d2"))
+		f.start("V")
+		f.answer(f.steer("d2", "V"), `{}`)
+		f.answer(f.steer("d3", "V"), `{}`)
+		f.echo("V", "d2")
+		f.complete("V", "interrupted")
+		f.reported(received("d2", "V"), control.TurnEnded{Turn: "V", Ending: control.EndInterrupted}, noTurn("d3"))
 	})
 }
 
@@ -187,6 +187,7 @@ func TestThePeerFollowsTheTerminalAndNoOtherThread(t *testing.T) {
 	play(t, terminal, func(f *fake) {
 		f.notify("thread/started", `{"thread":{"id":"title","ephemeral":true}}`)
 		f.notify("thread/started", `{"thread":{"id":"sub","parentThreadId":"T"}}`)
+		f.notify("thread/started", `{"thread":{"id":"job","threadSource":"memory_consolidation"}}`)
 		f.notify("turn/started", `{"threadId":"sub","turn":{"id":"S"}}`)
 		f.reported()
 

@@ -12,7 +12,9 @@ import (
 
 	"ahub/cmd/ahub/internal/agent/launch"
 	"ahub/cmd/ahub/internal/client"
+	"ahub/cmd/ahub/internal/daemon"
 	"ahub/protocol/control"
+	"ahub/protocol/envelope"
 	"ahub/protocol/record"
 )
 
@@ -29,7 +31,7 @@ func Agent(flags launch.Flags) (launch.Agent, error) {
 }
 
 func (l commandLine) run(ctx context.Context, session *launch.Session) error {
-	dir, err := os.MkdirTemp("/tmp", "ahub-codex-") // $TMPDIR may be too long for a socket's path
+	dir, err := daemon.MakeSocketDir()
 	if err != nil {
 		return err
 	}
@@ -106,7 +108,11 @@ func (l commandLine) runTerminal(ctx context.Context, session *launch.Session, a
 		ui.End()
 		return fmt.Errorf("%w%s", err, lastWords(session))
 	}
-	return ui.Wait(ctx)
+	err = ui.Wait(ctx)
+	if err == nil && a.threads.current != "" { // the UI's own advice names a socket that is about to go
+		fmt.Fprintln(os.Stderr, "ahub: that server ends here; continue with `ahub codex -- resume", envelope.Printable(a.threads.current)+"`")
+	}
+	return err
 }
 
 // liveHub is the hub of a real session.

@@ -1,8 +1,6 @@
 package codex
 
-import (
-	"fmt"
-)
+import "fmt"
 
 const (
 	workspaceWrite = "workspace-write"
@@ -38,8 +36,9 @@ func (a *adapter) openThread(line commandLine, dir string, unattended bool) (war
 		return warnings, nil
 	}
 	started, err := a.await(startTurn{ThreadID: opened.Thread.ID, Input: textInput(line.prompt)})
-	if err == nil {
-		a.turnStarted(started.Turn.ID) // before the first Take, or the hub would think the peer idle
+	// The hub must hear of this turn before the first Take, or it would think the peer idle.
+	for err == nil && !a.runs(started.Turn.ID) && a.lastEnded.ID != started.Turn.ID {
+		err = a.step()
 	}
 	return warnings, err
 }

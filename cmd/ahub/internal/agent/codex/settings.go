@@ -16,10 +16,12 @@ type mcpServer struct {
 	Env     map[string]string `toml:"env"`
 	Enabled bool              `toml:"enabled"`
 	// Required makes a thread wait for the tools, so that its very first turn has them.
-	Required        bool   `toml:"required"`
-	Approval        string `toml:"default_tools_approval_mode"`
-	StartupTimeoutS int    `toml:"startup_timeout_sec"`
-	ToolTimeoutS    int    `toml:"tool_timeout_sec"`
+	Required bool   `toml:"required"`
+	Approval string `toml:"default_tools_approval_mode"`
+	// OmitFrom keeps the tools from being deferred, where a model would have to search for them.
+	OmitFrom        []string `toml:"omit_tools_from"`
+	StartupTimeoutS int      `toml:"startup_timeout_sec"`
+	ToolTimeoutS    int      `toml:"tool_timeout_sec"`
 }
 
 // hubArgs returns the arguments that make an app-server this peer. binary is ahub, and identity
@@ -32,7 +34,7 @@ func hubArgs(binary string, identity []string) ([]string, error) {
 	}
 	server, serverErr := override("mcp_servers."+tool.Server, mcpServer{
 		Command: binary, Args: []string{"mcp"}, Env: env, Enabled: true, Required: true, Approval: "approve",
-		StartupTimeoutS: 30, ToolTimeoutS: control.MaxInboxWaitMs/1000 + 60,
+		OmitFrom: []string{"deferred"}, StartupTimeoutS: 30, ToolTimeoutS: control.MaxInboxWaitMs/1000 + 60,
 	})
 	shell, shellErr := override("shell_environment_policy.set", env)
 	// With instant interrupts a steer discards a response in progress, or cuts off a tool in code mode.

@@ -154,10 +154,13 @@ type thread struct {
 	ID        string `json:"id"`
 	Ephemeral bool   `json:"ephemeral"`
 	Parent    string `json:"parentThreadId"`
+	Source    string `json:"threadSource"`
 }
 
-// conversation tells a thread that a person talks to from a subagent's, or one that makes a title.
-func (t thread) conversation() bool { return !t.Ephemeral && t.Parent == "" }
+// conversation tells a thread that a person talks to from a subagent's or a background job's.
+func (t thread) conversation() bool {
+	return !t.Ephemeral && t.Parent == "" && (t.Source == "" || t.Source == "user")
+}
 
 type turn struct {
 	ID     string `json:"id"`
