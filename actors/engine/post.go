@@ -142,12 +142,22 @@ func (c *cell) Receive(ctx actor.Context) {
 	if !ours {
 		return // Proto.Actor's lifecycle messages
 	}
+	growStack(len(l.to.Name))
 	if c.step.stopped {
 		c.step.mail = append(c.step.mail, l) // it was in the mailbox already; now it comes back as Gone
 	} else {
 		c.handle(l)
 	}
 	c.post.finish(c, nil)
+}
+
+// growStack makes room for a handler at once. A mailbox runs on a new goroutine each time it
+// wakes, whose stack would otherwise be copied several times, and when it is deepest.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [10 << 10]byte
+	return frame[i%len(frame)]
 }
 
 func (c *cell) handle(l *letter) {

@@ -50,7 +50,7 @@ func openBadger(dir string) (db *badger.DB, err error) {
 	small := badger.DefaultOptions(dir).WithSyncWrites(true).WithLogger(nil).
 		WithMemTableSize(memTableBytes).WithNumMemtables(2).
 		WithValueThreshold(engine.MaxCommitBytes).WithValueLogFileSize(16 << 20).
-		WithBaseTableSize(2 << 20).WithNumLevelZeroTables(2).WithNumLevelZeroTablesStall(8).WithNumCompactors(2).
+		WithBaseTableSize(2 << 20).WithNumLevelZeroTables(5).WithNumLevelZeroTablesStall(15).WithNumCompactors(2).
 		WithCompression(options.None).WithBlockCacheSize(0).WithIndexCacheSize(0).
 		WithDetectConflicts(false).WithMetricsEnabled(false).
 		WithChecksumVerificationMode(options.OnTableRead)

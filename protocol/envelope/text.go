@@ -23,7 +23,11 @@ func OneLine(text string) string {
 // Printable spells out the characters that a terminal would obey or that reorder what it shows.
 // Line feeds and tabs stay.
 func Printable(text string) string {
-	if !strings.ContainsFunc(text, steersTerminal) {
+	plain := 0
+	for plain < len(text) && text[plain]-' ' <= '~'-' ' { // most text is all printable ASCII
+		plain++
+	}
+	if !strings.ContainsFunc(text[plain:], steersTerminal) {
 		return text
 	}
 	var out strings.Builder

@@ -23,7 +23,7 @@ const (
 func benchSends(ctx context.Context) {
 	for _, bodyBytes := range []int{100, 1000, 8000} {
 		var ours, theirs []float64
-		for range 3 {
+		for range 5 {
 			ours, theirs = append(ours, sendRate(ctx, bodyBytes)), append(theirs, jetStreamRate(ctx, bodyBytes))
 		}
 		hub, nats := percentile(ours, 0.5), percentile(theirs, 0.5)
@@ -91,7 +91,7 @@ func benchInbox(ctx context.Context) {
 }
 
 func reportIdleMemory(ctx context.Context, h *hub, what string) {
-	time.Sleep(5 * time.Second)
+	time.Sleep(25 * time.Second)
 	if megabytes, err := h.anonymousMB(ctx); err != nil {
 		report(what, "not measured: "+err.Error(), "", false)
 	} else {

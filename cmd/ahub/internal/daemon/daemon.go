@@ -73,6 +73,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	}
 	defer held.Close()
 
+	tuneRuntime()
 	ctx, shutdown := context.WithCancel(ctx)
 	defer shutdown()
 	d := &daemon{project: p, shutdown: shutdown, startedAt: envelope.At(time.Now()), unflushed: make(chan struct{}, 1)}

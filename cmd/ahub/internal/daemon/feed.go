@@ -9,6 +9,7 @@ import (
 
 const (
 	feedEntries = 512
+	feedBytes = 1 << 20
 	tailHistory = 20
 )
 
@@ -20,19 +21,32 @@ type feed struct {
 
 	mu    sync.Mutex
 	ring  [feedEntries]control.Entry
+	first uint64 // of the entries still kept
 	count uint64
+	bytes int
 	grown chan struct{} // nil unless somebody waits
 }
 
 func (f *feed) add(entry control.Entry) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	for f.bytes += sizeOf(entry); f.first < f.count && (f.count-f.first == feedEntries || f.bytes > feedBytes); f.first++ {
+		f.bytes -= sizeOf(f.ring[f.first%feedEntries])
+		f.ring[f.first%feedEntries] = control.Entry{}
+	}
 	f.ring[f.count%feedEntries] = entry
 	f.count++
 	if f.grown != nil {
 		close(f.grown)
 		f.grown = nil
 	}
+}
+
+func sizeOf(entry control.Entry) int {
+	if entry.Message == nil {
+		return len(entry.Notice)
+	}
+	return len(entry.Message.Body)
 }
 
 // tail returns the entries after a cursor, once there are some or ctx ends.
@@ -59,8 +73,8 @@ func (f *feed) tail(ctx context.Context, ask control.Tail) control.Feed {
 		f.mu.Lock()
 	}
 	stretch := control.Feed{Run: f.run, Cursor: f.count + 1}
-	if behind := f.count - next; behind > feedEntries {
-		stretch.Skipped = behind - feedEntries
+	if next < f.first {
+		stretch.Skipped = f.first - next
 	}
 	for next += stretch.Skipped; next < f.count; next++ {
 		stretch.Entries = append(stretch.Entries, f.ring[next%feedEntries])

@@ -24,6 +24,7 @@ type host struct {
 	events   *eventfile.File
 	log      *eventfile.File
 	feed     feed
+	buffers sync.Pool // of *[]byte, for log lines
 	lastCall atomic.Uint64
 
 	mu      sync.Mutex
@@ -33,7 +34,7 @@ type host struct {
 func newHost(p project.Project, admit func(engine.Input)) *host {
 	return &host{
 		admit: admit, events: eventfile.New(p.EventFile()), log: eventfile.New(p.LogFile()),
-		waiting: map[msg.Call]func(engine.Reply){},
+		buffers: sync.Pool{New: func() any { return new([]byte) }}, waiting: map[msg.Call]func(engine.Reply){},
 	}
 }
 
@@ -51,14 +52,16 @@ func (h *host) Record(events []byte, notes []engine.Note) {
 	if len(events) > 0 {
 		report(h.events.Append(events))
 	}
-	var lines []byte
+	buffer := h.buffers.Get().(*[]byte)
+	defer h.buffers.Put(buffer)
+	lines := (*buffer)[:0]
 	for i := range notes {
 		lines = appendLogLine(lines, &notes[i])
 		if !notes[i].LogOnly {
 			h.feed.add(notes[i].Entry)
 		}
 	}
-	if len(lines) > 0 {
+	if *buffer = lines; len(lines) > 0 {
 		report(h.log.Append(lines))
 	}
 }
