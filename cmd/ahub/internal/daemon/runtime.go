@@ -15,7 +15,7 @@ const (
 
 // tuneRuntime suits Go's defaults to a hub, whose heap is small and whose writer mostly waits.
 func tuneRuntime() {
-	debug.SetGCPercent(400) // the trimmer keeps this from showing at rest
+	debug.SetGCPercent(200) // the trimmer keeps this from showing at rest
 	// Each commit blocks a thread in msync, and Go is slow to hand that thread's turn to another.
 	runtime.GOMAXPROCS(max(4, runtime.GOMAXPROCS(0)))
 }
