@@ -70,6 +70,8 @@ linters:
             - ahub/protocol
             - ahub/actors/msg
             - ahub/actors/engine
+            - ahub/actors/overlap
+            - github.com/bmatcuk/doublestar
             - cmp$
             - container/
             - crypto/sha256$

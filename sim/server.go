@@ -141,7 +141,7 @@ func (s *server) serve(caller msg.Caller, command control.Command, id control.Re
 	refusal := hub.Permit(caller, command)
 	var listing control.Result
 	if refusal == nil {
-		listing, refusal = hub.List(s.disk, command, s.Now())
+		listing, refusal = hub.List(s.disk, caller, command, s.Now())
 	}
 	if refusal == nil && listing != nil {
 		answer(engine.Reply{Result: must(codec.Marshal(listing))})

@@ -13,6 +13,7 @@ import (
 	"ahub/actors/engine"
 	"ahub/actors/hub"
 	"ahub/protocol/envelope"
+	"ahub/protocol/routing"
 )
 
 // World is one simulated run.
@@ -35,7 +36,7 @@ func NewWorld(system *engine.System, setup Setup) *World {
 	w := &World{random: rand.New(rand.NewPCG(setup.Seed, 1)), mishapRate: setup.MishapRate}
 	w.trace.Reset()
 	w.witness = newWitness(w)
-	w.server = newServer(w, system, hub.Settings{Config: setup.Config, Condenser: setup.Condenser})
+	w.server = newServer(w, system, hub.Settings{Config: setup.Config, Condenser: setup.Condenser, Policy: routing.Default, Root: "/project"})
 	w.server.start()
 	w.console = newConsole(w)
 	for _, cast := range setup.Agents {

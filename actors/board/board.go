@@ -1,47 +1,83 @@
-// Package board is the actor that creates tasks and chooses who works on them.
+// Package board is the actor that creates tasks, chooses who works on them, and tells owners
+// where their work meets.
 package board
 
 import (
-	"fmt"
-	"maps"
+	"cmp"
 	"slices"
 
 	"ahub/actors/engine"
 	"ahub/actors/msg"
+	"ahub/protocol/config"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
+	"ahub/protocol/routing"
 )
 
 // MaxLiveTasks bounds the tasks that are neither approved nor cancelled.
 const MaxLiveTasks = 10_000
 
-// Actor is the board.
-type Actor struct {
-	newTask func(record.Task) engine.Actor
-	board   record.Board
-	peers   map[envelope.PeerID]msg.Presence
-	live    map[envelope.TaskID]record.Task
+// Settings is what the board is told by its host.
+type Settings struct {
+	Config  config.Config
+	Policy  *routing.Policy
+	Root    string // of the project, which paths are relative to
+	NewTask func(record.Task) engine.Actor
 }
 
 // Stored is the part of the store that the board is built from.
 type Stored struct {
-	Board *record.Board
-	Peers []*record.Peer
-	Live  []*record.Task
+	Board      *record.Board
+	Peers      []*record.Peer
+	Live       []*record.Task
+	Footprints []*record.Footprint
+	Cancelled  []*record.CancelledTask
+	Standings  []*record.Standing
+	Reviews    []*record.Reviews
+	Approvals  []*record.Approval
+	Notes      []*record.Note // the newest NoteWindow of each prefix
 }
 
-// New returns the board. newTask makes the actor of a proposed task.
-func New(stored Stored, newTask func(record.Task) engine.Actor) *Actor {
+// Actor is the board.
+type Actor struct {
+	Settings
+	board     record.Board
+	peers     map[envelope.PeerID]msg.Presence
+	live      []*card                 // by id
+	load      map[envelope.PeerID]int // the open tasks of each owner
+	cancelled map[envelope.TaskID]bool
+	records   records
+	notebook  notebook
+	sweeper   sweeper
+	conflicts map[conflictKey]bool // those that this run has announced
+}
+
+// card is the board's copy of a live task.
+type card struct {
+	record.Task
+	footprint record.Footprint
+}
+
+// New returns the board.
+func New(settings Settings, stored Stored) *Actor {
 	a := &Actor{
-		newTask: newTask, board: *stored.Board,
-		peers: map[envelope.PeerID]msg.Presence{}, live: map[envelope.TaskID]record.Task{},
+		Settings: settings, board: *stored.Board, records: newRecords(stored), notebook: newNotebook(stored.Notes),
+		peers: map[envelope.PeerID]msg.Presence{}, cancelled: map[envelope.TaskID]bool{}, conflicts: map[conflictKey]bool{},
+		load: map[envelope.PeerID]int{}, sweeper: sweeper{absences: map[envelope.PeerID]int{}},
 	}
 	for _, peer := range stored.Peers {
 		a.peers[peer.ID] = msg.PresenceOf(peer)
 	}
 	for _, task := range stored.Live {
-		a.live[task.ID] = *task
+		a.live = append(a.live, &card{Task: *task, footprint: record.Footprint{Task: task.ID}})
+		a.weigh(task, 1)
+	}
+	for _, footprint := range stored.Footprints {
+		a.card(footprint.Task).footprint = *footprint
+	}
+	for _, cancelled := range stored.Cancelled {
+		a.cancelled[cancelled.Task] = true
 	}
 	return a
 }
@@ -54,95 +90,128 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 			s.Refuse(m.Call, refusal)
 		}
 	case msg.Presence:
-		a.peers[m.Peer] = m
+		a.notePresence(s, m)
+	case msg.PolicyChanged:
+		a.Policy = m.Policy
+		s.Send(msg.Bus, m)
+		a.planSweep(s)
 	case msg.TaskChanged:
-		a.track(s, m.Task)
+		a.track(s, m)
 	case msg.FindOwner:
-		s.Send(msg.Task(m.Task.ID), msg.OwnerFound{FindOwner: m, Placement: a.place(&m.Task, a.nextOwner(&m.Task))})
+		placement := a.route(s, &m.Task, wish{escalate: m.Event == record.TaskEscalated, former: m.Task.Owner}).Placement
+		s.Send(msg.Task(m.Task.ID), msg.OwnerFound{Move: m.Move, Placement: placement})
 	case msg.FindReviewer:
-		s.Send(msg.Task(m.Task.ID), msg.ReviewerFound{Cause: m.Cause, Reviewer: a.reviewer(&m.Task, m.Task.Owner)})
+		s.Send(msg.Task(m.Task.ID), msg.ReviewerFound{Cause: m.Cause, Checked: m.Checked, Reviewer: a.reviewerAtDone(s, &m.Task)})
+	case msg.Survey:
+		a.survey(s, m)
+	case msg.Touched:
+		a.touched(s, m)
+	case msg.Collided:
+		a.collided(s, m)
 	case msg.AskDuties:
-		s.Send(msg.Peer(m.Peer), msg.Duties{Call: m.Call, Lines: a.duties(m.Peer)})
+		s.Send(msg.Peer(m.Peer), msg.Duties{Call: m.Call, Lines: a.briefing(m.Peer)})
+	case msg.Started:
+		a.planSweep(s)
+	case msg.Sweep:
+		a.sweep(s, m)
+	case msg.AbsenceTick:
+		a.countAbsences(s)
 	}
 }
 
 func (a *Actor) serve(s *engine.Step, r msg.Request) *control.Error {
-	command, refusal := normalize(r.Command)
+	command, refusal := normalize(a.Root, r.Command)
 	if refusal != nil {
 		return refusal
 	}
+	cause := msg.Cause{Call: r.Call, By: r.Caller.Peer}
 	switch command := command.(type) {
 	case control.Propose:
-		return a.propose(s, msg.Cause{Call: r.Call, By: r.Caller.Peer}, command)
-	case control.TaskCommand:
-		id := command.Target()
-		if id < 1 || id > a.board.LastTask {
-			return control.UnknownTask(id)
-		}
-		if _, live := a.live[id]; !live {
-			return control.Refusef("task #%d is already approved or cancelled, which is final; propose a new task for more work", id)
-		}
-		r.Command = command
-		s.Send(msg.Task(id), r)
+		return a.propose(s, cause, command)
+	case control.Explain:
+		return a.explain(s, r.Call, command)
+	case control.Remember:
+		return a.remember(s, cause, command)
+	case control.CheckPath:
+		s.Reply(r.Call, a.holders(command.Path, cause.By, command.Peer))
 		return nil
+	case control.TaskCommand:
+		r.Command = command
+		return a.change(s, r, command)
 	default:
 		return control.Errorf(control.CodeMalformed, "the board has no op %s", command.Op())
 	}
 }
 
-func (a *Actor) propose(s *engine.Step, cause msg.Cause, proposal control.Propose) *control.Error {
-	if len(a.live) >= MaxLiveTasks {
-		return control.Refusef("the board has %d unfinished tasks, which is its limit; finish or cancel some", MaxLiveTasks)
+func (a *Actor) find(id envelope.TaskID) (int, bool) {
+	return slices.BinarySearchFunc(a.live, id, func(c *card, id envelope.TaskID) int { return cmp.Compare(c.ID, id) })
+}
+
+// card returns nil for a task that is not live.
+func (a *Actor) card(id envelope.TaskID) *card {
+	if at, live := a.find(id); live {
+		return a.live[at]
 	}
-	task := record.Task{
-		ID: a.board.LastTask + 1, Title: proposal.Title, Detail: proposal.Detail, Class: proposal.Class,
-		State: record.Proposed, Refs: proposal.Refs, Plan: proposal.Plan, Created: s.Now(),
-	}
-	owner := proposal.Owner
-	if owner == "" {
-		owner = a.nextOwner(&task)
-	} else if refusal := a.checkOwner(owner); refusal != nil {
-		return refusal
-	}
-	a.board.LastTask = task.ID
-	s.Put(a.board)
-	s.Spawn(msg.Task(task.ID), a.newTask(task))
-	s.Send(msg.Task(task.ID), msg.Opened{Cause: cause, Placement: a.place(&task, owner)})
 	return nil
 }
 
-func (a *Actor) track(s *engine.Step, task record.Task) {
-	switch task.State {
-	case record.Approved:
-		a.board.Approved++
-	case record.Cancelled:
-		a.board.Cancelled++
+func (a *Actor) exists(id envelope.TaskID) bool { return id >= 1 && id <= a.board.LastTask }
+
+func (a *Actor) liveCard(id envelope.TaskID) (*card, *control.Error) {
+	switch c := a.card(id); {
+	case c != nil:
+		return c, nil
+	case !a.exists(id):
+		return nil, control.UnknownTask(id)
+	case a.cancelled[id]:
+		return nil, control.Refusef("task #%d was cancelled, which is final; propose a new task for more work", id)
 	default:
-		a.live[task.ID] = task
-		return
+		return nil, control.Refusef("task #%d is approved already, which is final; propose a new task for more work", id)
 	}
-	delete(a.live, task.ID)
-	s.Put(a.board)
 }
 
-// duties lists the tasks that wait for a peer, oldest first.
-func (a *Actor) duties(peer envelope.PeerID) (lines []string) {
-	const maxLines, maxTitleChars = 10, 100
-	var mine []record.Task
-	for _, id := range slices.Sorted(maps.Keys(a.live)) {
-		if task := a.live[id]; task.State.Open() && task.Owner == peer || task.State == record.InReview && task.Reviewer == peer {
-			mine = append(mine, task)
+// track takes in a task's new state, and draws the consequences of each event that led there.
+func (a *Actor) track(s *engine.Step, m msg.TaskChanged) {
+	at, _ := a.find(m.Task.ID)
+	c := a.live[at]
+	was := c.Task
+	c.Task = m.Task
+	a.weigh(&was, -1)
+	a.weigh(&c.Task, 1)
+	for _, entry := range m.Entries {
+		a.records.note(s, &was, c, entry)
+		a.fileOutcome(s, &c.Task, entry)
+		if entry.Event == record.TaskDone {
+			a.announceDone(s, c)
 		}
 	}
-	for i, task := range mine {
-		if i == maxLines {
-			return append(lines, fmt.Sprintf("…and %d more; see hub_task_list.", len(mine)-i))
-		}
-		duty := "You own"
-		if task.State == record.InReview {
-			duty = "You review"
-		}
-		lines = append(lines, fmt.Sprintf("%s task #%d (%s): %q", duty, task.ID, task.State, envelope.Clip(task.Title, maxTitleChars)))
+	if c.State.Finished() {
+		a.retire(s, at)
 	}
-	return lines
+	if c.State.Finished() || c.Owner != was.Owner || c.State.Open() != was.State.Open() {
+		a.planSweep(s)
+	}
+}
+
+func (a *Actor) weigh(task *record.Task, weight int) {
+	if task.Owner != "" && task.State.Open() {
+		a.load[task.Owner] += weight
+	}
+}
+
+func (a *Actor) retire(s *engine.Step, at int) {
+	c := a.live[at]
+	a.live = slices.Delete(a.live, at, at+1)
+	if len(c.footprint.Touched)+len(c.footprint.Overlaps) > 0 {
+		s.Delete(c.footprint.Key())
+	}
+	if c.State == record.Approved {
+		a.board.Approved++
+	} else {
+		a.board.Cancelled++
+		a.cancelled[c.ID] = true
+		s.Put(record.CancelledTask{Task: c.ID})
+		a.warnDependants(s, c.ID)
+	}
+	s.Put(a.board)
 }

@@ -1,11 +1,11 @@
 package board
 
 import (
-	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"ahub/actors/overlap"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
@@ -17,15 +17,19 @@ const (
 )
 
 // form tidies the fields of one command, and keeps the first thing that is wrong with them.
-type form struct{ refusal *control.Error }
+type form struct {
+	root    string
+	refusal *control.Error
+}
 
 // normalize returns a task command with its text as the board stores it.
-func normalize(command control.Command) (control.Command, *control.Error) {
-	var f form
+func normalize(root string, command control.Command) (control.Command, *control.Error) {
+	f := form{root: root}
 	switch c := command.(type) {
 	case control.Propose:
 		c.Title, c.Detail = f.required("title", f.line("title", c.Title)), f.text("detail", c.Detail)
 		c.Class, c.Owner, c.Refs, c.Plan = f.class(c.Class), c.Owner.Normal(), f.refs(c.Refs), f.plan(c.Plan)
+		c.After = f.tasks("after", c.After)
 		command = c
 	case control.Accept:
 		c.Plan = f.plan(c.Plan)
@@ -38,6 +42,18 @@ func normalize(command control.Command) (control.Command, *control.Error) {
 		command = c
 	case control.Review:
 		c.Verdict, c.Note, c.Unmet = f.verdict(c.Verdict), f.text("note", c.Note), f.list("unmet", c.Unmet)
+		command = c
+	case control.Assign:
+		c.Peer = envelope.PeerID(f.required("peer", string(c.Peer.Normal())))
+		command = c
+	case control.Explain:
+		c.Class = f.class(c.Class)
+		command = c
+	case control.CheckPath:
+		c.Path, c.Peer = overlap.Relative(root, f.required("path", c.Path)), c.Peer.Normal()
+		command = c
+	case control.Remember:
+		c.Text, c.Title, c.Kind = f.required("text", f.text("text", c.Text)), f.line("title", c.Title), f.noteKind(c.Kind)
 		command = c
 	case control.Cancel:
 		c.Reason = f.text("reason", c.Reason)
@@ -91,9 +107,27 @@ func (f *form) list(field string, items []string) (kept []string) {
 func (f *form) paths(field string, paths []string) []string {
 	clean := f.list(field, paths)
 	for i := range clean {
-		clean[i] = path.Clean(clean[i])
+		clean[i] = overlap.Relative(f.root, clean[i])
 	}
 	return f.list(field, clean)
+}
+
+func (f *form) tasks(field string, ids []envelope.TaskID) []envelope.TaskID {
+	if ids = slices.Compact(slices.Sorted(slices.Values(ids))); len(ids) > record.MaxListItems {
+		f.fail("%s has more than %d tasks; name fewer", field, record.MaxListItems)
+	}
+	return ids
+}
+
+func (f *form) noteKind(typed record.NoteKind) record.NoteKind {
+	kind := record.NoteKind(word(string(typed)))
+	if kind == "" {
+		return record.NoteFinding
+	}
+	if !slices.Contains(record.NoteKinds, kind) {
+		f.fail("there is no kind %q; choose from %v", envelope.Clip(string(typed), 40), record.NoteKinds)
+	}
+	return kind
 }
 
 func (f *form) refs(r record.Refs) record.Refs {

@@ -13,6 +13,7 @@ import (
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
+	"ahub/protocol/routing"
 )
 
 // MaxPeers bounds the names that one hub knows.
@@ -21,6 +22,7 @@ const MaxPeers = 256
 // Actor is the bus.
 type Actor struct {
 	config  config.Config
+	policy  *routing.Policy
 	newPeer func(envelope.PeerID) engine.Actor
 	peers   map[envelope.PeerID]*recipient
 	archive archive
@@ -43,9 +45,9 @@ type Stored struct {
 }
 
 // New returns the bus. newPeer makes the actor of a peer that attaches for the first time.
-func New(settings config.Config, stored Stored, newPeer func(envelope.PeerID) engine.Actor) *Actor {
+func New(settings config.Config, policy *routing.Policy, stored Stored, newPeer func(envelope.PeerID) engine.Actor) *Actor {
 	a := &Actor{
-		config: settings, newPeer: newPeer, peers: map[envelope.PeerID]*recipient{},
+		config: settings, policy: policy, newPeer: newPeer, peers: map[envelope.PeerID]*recipient{},
 		archive: newArchive(stored), limits: newLimits(settings.Limits),
 	}
 	for _, peer := range stored.Peers {
@@ -66,6 +68,8 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.publish(s, m)
 	case msg.Notify:
 		a.notify(s, m)
+	case msg.PolicyChanged:
+		a.policy = m.Policy
 	case msg.Presence:
 		a.peers[m.Peer].Presence = m
 	case msg.Ledger:

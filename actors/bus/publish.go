@@ -8,6 +8,7 @@ import (
 
 	"ahub/actors/engine"
 	"ahub/actors/msg"
+	"ahub/protocol/config"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/event"
@@ -68,7 +69,7 @@ func (a *Actor) send(s *engine.Step, m msg.Publish) (control.Sent, *control.Erro
 	if len(sent.Refused) > 0 {
 		undelivered = overflow(s, &e, sent.Refused).Message
 	}
-	a.enqueue(s, a.store(s, e, "", undelivered), sent.To, false)
+	a.enqueue(s, a.store(s, e, "", undelivered), sent.To, msg.Enqueue{})
 	return sent, nil
 }
 
@@ -85,6 +86,13 @@ func (a *Actor) compose(s *engine.Step, m msg.Publish) (e envelope.Envelope, par
 	if chars := utf8.RuneCountInString(e.Body); chars > envelope.MaxBodyChars {
 		return e, "", control.Refusef("the message is too long: %d characters, and the limit is %d; put the text in a file and send its path",
 			chars, envelope.MaxBodyChars)
+	}
+
+	if e.Priority == envelope.Important && !a.config.Allows(m.From, config.MayInterrupt) {
+		if !m.Answer {
+			return e, "", control.Lacks(m.From, string(config.MayInterrupt))
+		}
+		e.Priority = envelope.Status
 	}
 
 	parent, to := m.Parent, m.To
@@ -149,26 +157,34 @@ func overflow(s *engine.Step, e *envelope.Envelope, refused []control.PeerReason
 func (a *Actor) notify(s *engine.Step, m msg.Notify) {
 	e := envelope.Envelope{
 		ID: s.NewID(), Trace: s.NewID(), From: envelope.Hub, To: []envelope.PeerID{m.To},
-		Kind: m.Kind, Priority: m.Priority, Body: m.Body, SentAt: s.Now(), Task: m.Task,
+		Kind: m.Kind, Priority: m.Priority, Body: m.Body, SentAt: s.Now(), Task: m.Task, Private: m.Private,
 	}
-	a.enqueue(s, a.store(s, e, "", ""), a.audience(&e), m.Offer)
+	if !m.Private { // a summary, a path or a check's output may hold what the task itself does not
+		e.Body = a.policy.Screen(e.Body)
+	}
+	a.enqueue(s, a.store(s, e, "", ""), a.audience(&e), msg.Enqueue{Offer: m.Offer, Condition: m.Condition})
 }
 
 // store keeps e, and shows it to the console with why somebody did not get it.
 func (a *Actor) store(s *engine.Step, e envelope.Envelope, dropped, undelivered string) *record.Message {
 	stored := a.archive.add(s, e)
-	s.Emit(event.Envelope{
+	logged := event.Envelope{
 		ID: e.ID, From: e.From, To: e.To, Priority: e.Priority, Hop: e.Hop, Kind: e.Kind,
-		Task: e.Task, Bytes: len(e.Body), Dropped: dropped,
-	})
+		Task: e.Task, Private: e.Private, Dropped: dropped,
+	}
+	if !e.Private { // even the size says something about the text
+		logged.Bytes = len(e.Body)
+	}
+	s.Emit(logged)
 	s.Show(&stored.Envelope, undelivered)
 	return stored
 }
 
-func (a *Actor) enqueue(s *engine.Step, stored *record.Message, to []envelope.PeerID, offer bool) {
+func (a *Actor) enqueue(s *engine.Step, stored *record.Message, to []envelope.PeerID, copied msg.Enqueue) {
+	copied.Message = *stored
 	for _, id := range to {
 		a.peers[id].queued++
 		a.archive.hold(stored.Seq)
-		s.Send(msg.Peer(id), msg.Enqueue{Message: *stored, Offer: offer})
+		s.Send(msg.Peer(id), copied)
 	}
 }

@@ -6,6 +6,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"ahub/actors/msg"
 	"ahub/protocol/control"
@@ -153,9 +154,12 @@ func (e *Engine) play(in Input) error {
 	if in.Call != 0 {
 		e.waiting[in.Call] = struct{}{}
 	}
-	for _, reply := range r.replies {
+	// A job's result may answer a call that a reload has failed meanwhile.
+	r.replies = slices.DeleteFunc(r.replies, func(reply Reply) bool {
+		_, waits := e.waiting[reply.Call]
 		delete(e.waiting, reply.Call)
-	}
+		return !waits
+	})
 	e.writer.append(r)
 	return nil
 }

@@ -164,7 +164,7 @@ func (s *Step) Noticef(tag, format string, args ...any) {
 
 // Show puts a message on the console and in the log, with why nobody got it if that is so.
 func (s *Step) Show(e *envelope.Envelope, undelivered string) {
-	s.notes = append(s.notes, Note{Tag: "MSG", Entry: control.Entry{At: s.Now(), Message: e, Notice: undelivered}})
+	s.notes = append(s.notes, Note{Tag: "MSG", Entry: control.Entry{At: s.Now(), Message: e.Public(), Notice: undelivered}})
 }
 
 // Reply answers call, if anybody waits for it.

@@ -4,6 +4,7 @@ package hub
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,42 +14,49 @@ import (
 	"ahub/actors/msg"
 	"ahub/actors/peer"
 	"ahub/actors/task"
+	"ahub/actors/turns"
 	"ahub/actors/view"
 	"ahub/protocol/config"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
+	"ahub/protocol/routing"
 )
 
 // Settings is what a hub's actors are told by their host.
 type Settings struct {
-	Config    config.Config
-	Condenser bool // the host can run msg.Condense
+	Config config.Config
+	// Policy returns the routing policy in force. A change is also to be admitted, as Reroute.
+	Policy    func() *routing.Policy
+	Root      string // of the project
+	Condenser bool   // the host can run msg.Condense
+	Snapshots bool   // the host can run msg.Snapshot and msg.Restore
+}
+
+// Reroute returns the input that puts a changed policy in force.
+func Reroute(policy *routing.Policy) engine.Input {
+	return engine.Input{To: msg.Board, Message: msg.PolicyChanged{Policy: policy}}
 }
 
 // Assemble builds the actors of a hub from its store.
 func (settings Settings) Assemble(r engine.Reader) ([]engine.Placed, error) {
-	mail, err := loadMail(r)
-	if err != nil {
-		return nil, err
-	}
-	messages, err := loadOpenMessages(r, mail)
-	if err != nil {
-		return nil, err
-	}
-	tasks := board.Stored{Peers: mail.Peers}
-	if tasks.Board, err = engine.GetOrZero[record.Board](r, record.BoardKey); err != nil {
-		return nil, err
-	}
-	if tasks.Live, err = engine.All[record.Task](r, record.LiveTaskPrefix); err != nil {
+	mail, mailErr := loadMail(r)
+	messages, messagesErr := loadOpenMessages(r, mail)
+	tasks, tasksErr := loadBoard(r, mail.Peers)
+	recent, turnsErr := engine.All[record.TurnLog](r, record.RecentTurnPrefix)
+	if err := cmp.Or(mailErr, messagesErr, tasksErr, turnsErr); err != nil {
 		return nil, err
 	}
 
-	peerSettings := peer.Settings{Config: settings.Config, Condenser: settings.Condenser}
+	c, policy := settings.Config, settings.Policy()
+	recorded := settings.Snapshots && c.Snapshots.Enabled
+	peerSettings := peer.Settings{Config: c, Condenser: settings.Condenser, Recorded: recorded, Root: settings.Root}
+	taskSettings := &task.Settings{Checks: c.Checks, Snapshots: recorded}
 	newPeer := func(id envelope.PeerID) engine.Actor { return peer.New(peerSettings, id) }
-	newTask := func(stored record.Task) engine.Actor { return task.New(stored) }
+	newTask := func(stored record.Task) engine.Actor { return task.New(taskSettings, stored) }
 	actors := []engine.Placed{
-		{Address: msg.Bus, Actor: bus.New(settings.Config, mail, newPeer)},
-		{Address: msg.Board, Actor: board.New(tasks, newTask)},
+		{Address: msg.Bus, Actor: bus.New(c, policy, mail, newPeer)},
+		{Address: msg.Board, Actor: board.New(board.Settings{Config: c, Policy: policy, Root: settings.Root, NewTask: newTask}, tasks)},
+		{Address: msg.Turns, Actor: turns.New(c.Snapshots.Keep, recent, tasks.Live)},
 	}
 	rows := map[envelope.PeerID][]*record.Row{}
 	for _, row := range mail.Open {
@@ -61,6 +69,31 @@ func (settings Settings) Assemble(r engine.Reader) ([]engine.Placed, error) {
 		actors = append(actors, engine.Placed{Address: msg.Task(stored.ID), Actor: newTask(*stored)})
 	}
 	return actors, nil
+}
+
+func loadBoard(r engine.Reader, peers []*record.Peer) (board.Stored, error) {
+	stored := board.Stored{Peers: peers}
+	var err error
+	stored.Board, err = engine.GetOrZero[record.Board](r, record.BoardKey)
+	for _, outcomes := range []bool{false, true} {
+		room := board.NoteWindow
+		err = errors.Join(err, engine.Each(r, record.NotePrefixOf(outcomes), engine.Descending, func(note *record.Note) bool {
+			stored.Notes = append(stored.Notes, note)
+			room--
+			return room > 0
+		}))
+	}
+	err = errors.Join(err,
+		load(r, record.LiveTaskPrefix, &stored.Live), load(r, record.FootprintPrefix, &stored.Footprints),
+		load(r, record.CancelledPrefix, &stored.Cancelled), load(r, record.StandingPrefix, &stored.Standings),
+		load(r, record.ReviewsPrefix, &stored.Reviews), load(r, record.ApprovalPrefix, &stored.Approvals),
+	)
+	return stored, err
+}
+
+func load[R any](r engine.Reader, prefix string, into *[]*R) (err error) {
+	*into, err = engine.All[R](r, prefix)
+	return err
 }
 
 func loadMail(r engine.Reader) (mail bus.Stored, err error) {

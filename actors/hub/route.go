@@ -50,8 +50,8 @@ func Identify(hello control.Hello, generation string) (msg.Caller, *control.Erro
 func Permit(caller msg.Caller, command control.Command) *control.Error {
 	console := caller.Role == control.RoleConsole
 	switch command.(type) {
-	case control.Pause, control.StopPeer, control.Resolve, control.Shutdown, control.Cancel,
-		control.ListQueue, control.ShowRow, control.Tail:
+	case control.Pause, control.StopPeer, control.Resolve, control.Shutdown, control.Cancel, control.Assign, control.Escalate, control.Undo,
+		control.ListTurns, control.ListQueue, control.ShowRow, control.Tail:
 		if !console {
 			return control.Errorf(control.CodeForbidden, "this is for the person at the console, and here ahub acts as the agent %s; ask the user", caller.Peer)
 		}
@@ -88,10 +88,12 @@ func Route(store engine.Store, r msg.Request, id control.RequestID) (engine.Inpu
 			return err
 		})
 		return in, refusalOf(err)
-	case control.Propose, control.TaskCommand:
+	case control.Propose, control.TaskCommand, control.Explain, control.CheckPath, control.Remember:
 		in.To = msg.Board
+	case control.Undo:
+		in.To = msg.Turns
 	case control.Receipt, control.TurnStarted, control.TurnEnded:
-		in.Observed = r.Caller.Process == "" // a hook runs once, so it cannot send this again
+		in.Observed = r.Caller.IsHook() // which cannot send it again
 	}
 	if r.Caller.Role != control.RoleConsole {
 		in.To = msg.Peer(r.Caller.Peer) // which checks the session, and passes on what is not its own
@@ -115,7 +117,7 @@ func Abandon(caller msg.Caller, call msg.Call) engine.Input {
 }
 
 // List answers a command that only reads. For any other it returns a nil result and no error.
-func List(store engine.Store, command control.Command, now envelope.Millis) (control.Result, *control.Error) {
+func List(store engine.Store, caller msg.Caller, command control.Command, now envelope.Millis) (control.Result, *control.Error) {
 	var list func(engine.Reader) (control.Result, error)
 	switch command := command.(type) {
 	case control.GetStatus:
@@ -127,7 +129,13 @@ func List(store engine.Store, command control.Command, now envelope.Millis) (con
 	case control.ListTasks:
 		list = func(r engine.Reader) (control.Result, error) { return view.Tasks(r, command) }
 	case control.ShowTask:
-		list = func(r engine.Reader) (control.Result, error) { return view.Task(r, command.Task) }
+		list = func(r engine.Reader) (control.Result, error) {
+			return view.Task(r, command.Task, caller.Role == control.RoleConsole)
+		}
+	case control.Recall:
+		list = func(r engine.Reader) (control.Result, error) { return view.Recall(r, command) }
+	case control.ListTurns:
+		list = func(r engine.Reader) (control.Result, error) { return view.Turns(r, command) }
 	default:
 		return nil, nil
 	}

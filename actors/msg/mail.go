@@ -22,26 +22,31 @@ type Publish struct {
 // Notify asks the bus to send a workflow message from the hub, which nothing refuses or drops.
 type Notify struct {
 	message
-	To       envelope.PeerID
-	Kind     envelope.Kind
-	Priority envelope.Priority
-	Body     string
-	Task     envelope.TaskID
-	Offer    bool // it hands Task to the recipient, and Withdraw can take it back
+	To        envelope.PeerID
+	Kind      envelope.Kind
+	Priority  envelope.Priority
+	Body      string
+	Task      envelope.TaskID
+	Offer     bool // it hands Task to the recipient, and Withdraw can take it back
+	Private   bool
+	Condition record.Condition
 }
 
 // Enqueue gives a peer its copy of a stored message.
 type Enqueue struct {
 	message
-	Message record.Message
-	Offer   bool
+	Message   record.Message
+	Offer     bool
+	Condition record.Condition
 }
 
 // Withdraw takes back the offers of a task that a peer has not been handed yet.
 type Withdraw struct {
 	message
-	Task envelope.TaskID
-	Why  string
+	Task    envelope.TaskID
+	Why     string
+	Unbegun bool   // no work on the task has been reported
+	News    Notify // for the peer, unless it is zero
 }
 
 // Preface adds a line to what leads a peer's next delivery. It causes none.
@@ -60,13 +65,14 @@ type Presence struct {
 	Generation string
 	WorkTree   string
 	Failing    bool
+	Paused     bool // even while offline
 }
 
 // PresenceOf returns the presence of a stored peer.
 func PresenceOf(p *record.Peer) Presence {
 	return Presence{
 		Peer: p.ID, Kind: p.Kind, State: p.State(), Session: p.Session,
-		Generation: p.Generation, WorkTree: p.WorkTree, Failing: p.Failing(),
+		Generation: p.Generation, WorkTree: p.WorkTree, Failing: p.Failing(), Paused: p.Paused,
 	}
 }
 

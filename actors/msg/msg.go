@@ -19,6 +19,7 @@ type Address struct {
 var (
 	Bus   = Address{Kind: "bus"}
 	Board = Address{Kind: "board"}
+	Turns = Address{Kind: "turns"}
 )
 
 // Peer returns the address of a peer's actor.
@@ -58,6 +59,9 @@ type Caller struct {
 	Process    string          // empty for a hook, which cannot reconnect
 	Generation string          // names the connection, across all runs of the hub
 }
+
+// IsHook reports whether the caller is a hook, which runs once and holds its agent up meanwhile.
+func (c Caller) IsHook() bool { return c.Role == control.RoleTools && c.Process == "" }
 
 // Request is a client's command.
 type Request struct {

@@ -18,6 +18,9 @@ type BatchRipe struct {
 	Seq uint64
 }
 
+// CatchUp has a peer go on dropping stale notices, of which one round had no room for more.
+type CatchUp struct{ message }
+
 // RetryDue ends the rest after a rejected delivery.
 type RetryDue struct{ message }
 

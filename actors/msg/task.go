@@ -1,9 +1,12 @@
 package msg
 
 import (
+	"time"
+
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
+	"ahub/protocol/routing"
 )
 
 // Cause is who set a change of a task going, and who waits for its outcome.
@@ -15,7 +18,7 @@ type Cause struct {
 // Opened is a new task's first message.
 type Opened struct {
 	message
-	Cause
+	Move
 	Placement Placement
 }
 
@@ -24,28 +27,51 @@ type Placement struct {
 	Owner    envelope.PeerID
 	Reviewer envelope.PeerID
 	WorkTree string
+	Why      string // there is no owner
 }
+
+// Move describes a change of owner.
+type Move struct {
+	Cause
+	Ground Ground
+	Event  record.TaskEvent // what the history calls it, if the task had an owner
+	Note   string
+}
+
+// Ground is why a task moves.
+type Ground int
+
+// The grounds of a move.
+const (
+	Ordered  Ground = iota // by the console or the hub
+	Claimed                // by its next owner, who needs no offer
+	Declined               // by its owner
+	Rejected               // twice in a row, by a verdict that waits for its answer
+)
 
 // FindOwner asks the board who should own a task now.
 type FindOwner struct {
 	message
-	Cause
-	Task  record.Task
-	Event record.TaskEvent // what the history calls the move
-	Note  string
+	Move
+	Task record.Task
 }
 
-// OwnerFound answers FindOwner. Its placement has no owner if nobody can take the task.
+// OwnerFound moves a task. It answers FindOwner, or is the board's own decision.
 type OwnerFound struct {
-	FindOwner
+	message
+	Move
 	Placement Placement
 }
+
+// Unblocked tells a task that all those it waited for are approved.
+type Unblocked struct{ message }
 
 // FindReviewer asks the board who should review a task that its owner has finished.
 type FindReviewer struct {
 	message
 	Cause
-	Task record.Task
+	Task    record.Task
+	Checked string // the outcome of its check, if it has one
 }
 
 // ReviewerFound answers FindReviewer.
@@ -53,12 +79,24 @@ type ReviewerFound struct {
 	message
 	Cause
 	Reviewer envelope.PeerID
+	Checked  string
 }
 
-// TaskChanged gives the board a task's new state.
+// TaskChanged gives the board a task's new state, and what led to it.
 type TaskChanged struct {
 	message
-	Task record.Task
+	Task    record.Task
+	Entries []record.HistoryEntry
+}
+
+// Survey asks the board to tell everyone concerned how a task with a new owner or plan overlaps
+// others. The board then makes the offer, if there is one, and answers the call.
+type Survey struct {
+	message
+	Cause
+	Task envelope.TaskID
+	// The board puts the overlaps and the notes that bear on the task between these.
+	Offer, NextSteps string
 }
 
 // OfferUndeliverable tells a task that its offer cannot be got to Peer.
@@ -67,7 +105,22 @@ type OfferUndeliverable struct {
 	Peer envelope.PeerID
 }
 
-// AskDuties asks the board what a peer has to do.
+// AskStanding is a peer's question to a task, right before a notice about it is handed over.
+type AskStanding struct {
+	message
+	Peer envelope.PeerID
+	Task envelope.TaskID
+}
+
+// Standing answers AskStanding.
+type Standing struct {
+	message
+	Task  envelope.TaskID
+	Owner envelope.PeerID
+	State record.TaskState
+}
+
+// AskDuties asks the board what a peer has to do and know.
 type AskDuties struct {
 	message
 	Peer envelope.PeerID
@@ -81,11 +134,52 @@ type Duties struct {
 	Lines []string
 }
 
+// PolicyChanged puts a routing policy in force.
+type PolicyChanged struct {
+	message
+	Policy *routing.Policy
+}
+
+// Sweep has the board go on with what it can do by itself.
+type Sweep struct {
+	message
+	Overdue bool // tasks without an owner have waited long enough for a peer with nothing else to do
+}
+
+// AbsenceTick is one of the ticks that the board counts while an owner is away.
+type AbsenceTick struct{ message }
+
+// RunCheck is the job of running a task's completion check. Checks run one at a time.
+type RunCheck struct {
+	Task     envelope.TaskID
+	Entry    int
+	Command  string
+	WorkTree string
+	Timeout  time.Duration
+}
+
+// Failed implements Job.
+func (c RunCheck) Failed(reason string) Message {
+	return Checked{Entry: c.Entry, Interrupted: true, Outcome: reason}
+}
+
+// Checked is the result of RunCheck.
+type Checked struct {
+	message
+	Entry       int
+	Passed      bool
+	Interrupted bool   // it came to no verdict, through no fault of the work
+	Outcome     string // such as "exit status 1" or "timed out after 10m0s"
+	Tail        string // the end of its output: 40 lines and 4,000 characters at most
+}
+
 // ResultOf returns the reply to a change of task, with remarks below its line.
 func ResultOf(task *record.Task, remarks ...string) control.TaskResult {
 	result := control.TaskResult{ID: task.ID, State: task.State, Owner: task.Owner, Reviewer: task.Reviewer, Text: task.Line()}
 	for _, remark := range remarks {
-		result.Text += "\n" + remark
+		if remark != "" {
+			result.Text += "\n" + remark
+		}
 	}
 	return result
 }

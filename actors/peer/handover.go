@@ -17,11 +17,26 @@ const (
 	otherRoomBytes = 24_000
 )
 
-// handOver serves one taker. If the briefing must be fetched first, attend calls for it again.
+// handOver serves one taker. Whenever it must first ask or wait for something, it returns, and
+// attend calls for it again; so all of it is decided afresh in the round that hands over.
 func (a *Actor) handOver(s *engine.Step) {
 	a.scheduled = false
 	at, route := a.nextTaker(s)
 	if at < 0 {
+		return
+	}
+	rows, repeat := a.queue.batch(a.room(route)), a.ignoredPush(s)
+	if route != record.RouteInbox {
+		repeat = nil
+	} else if repeat != nil {
+		rows = []*entry{repeat}
+	}
+	if !a.current(s, rows) || a.condense(s, route, rows) {
+		return
+	}
+	if a.settings.Recorded && a.opensTurn(route) && a.preparedIn != s.Round() {
+		a.preparing = true
+		s.Send(msg.Turns, msg.PrepareTurn{Peer: a.peer.ID, WorkTree: a.peer.WorkTree})
 		return
 	}
 	if !a.peer.Briefed && a.briefing.round != s.Round() {
@@ -30,15 +45,10 @@ func (a *Actor) handOver(s *engine.Step) {
 		return
 	}
 
-	t := a.takers[at]
-	e := a.ignoredPush(s)
-	if route == record.RouteInbox && e != nil {
+	t, e := a.takers[at], repeat
+	if repeat != nil {
 		e.HandOver.Repeat = true
 	} else {
-		rows := a.queue.batch(a.room(route))
-		if a.condense(s, route, rows) {
-			return
-		}
 		e = a.merge(s, rows)
 	}
 	a.takers = slices.Delete(a.takers, at, at+1)
@@ -80,7 +90,7 @@ func (a *Actor) merge(s *engine.Step, rows []*entry) *entry {
 // dispatch stores the intent to hand e over, and answers the taker once that is on disk.
 func (a *Actor) dispatch(s *engine.Step, e *entry, t taker, route record.Route) {
 	p, h := &a.peer, e.HandOver
-	if p.Turn == nil && (route == record.RoutePrompt || route == record.RouteWake || route == record.RouteStop) {
+	if a.opensTurn(route) {
 		a.openTurn(s, route)
 	}
 	p.HandOvers++

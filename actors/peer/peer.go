@@ -17,6 +17,8 @@ import (
 type Settings struct {
 	config.Config
 	Condenser bool // the host can run msg.Condense
+	Recorded  bool // each turn is to be snapshotted
+	Root      string
 }
 
 // Actor is one peer.
@@ -26,15 +28,20 @@ type Actor struct {
 	queue    queue
 	handed   []*entry // the rows that are active or need review, oldest first
 
-	takers    []taker
-	scheduled bool // a HandOver is on its way
-	briefing  briefing
-	ripeSeq   uint64 // the messages up to here have waited out batch_ms
-	timedSeq  uint64 // the message that a BatchRipe is on its way for
-	resting   bool   // after a rejected delivery
-	condenser condenser
-	watch     watch
-	stop      stopOrder
+	takers     []taker
+	scheduled  bool // a HandOver is on its way
+	briefing   briefing
+	ripeSeq    uint64 // the messages up to here have waited out batch_ms
+	timedSeq   uint64 // the message that a BatchRipe is on its way for
+	resting    bool   // after a rejected delivery
+	standings  standings
+	catchingUp bool   // stale notices have filled this round
+	preparing  bool   // the snapshot before a turn is being taken
+	preparedIn uint64 // the round in which it came
+	revert     string // a native turn that the adapter is to drop
+	condenser  condenser
+	watch      watch
+	stop       stopOrder
 
 	changed  bool // peer differs from its stored record
 	presence msg.Presence
@@ -89,6 +96,18 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.addPreface(m.Line)
 	case msg.Duties:
 		a.brief(s, m)
+	case msg.Standing:
+		a.standings.hear(m)
+	case msg.Gone:
+		if ask, asked := m.Mail.(msg.AskStanding); asked {
+			a.standings.hear(msg.Standing{Task: ask.Task})
+		}
+	case msg.CatchUp:
+		a.catchingUp = false
+	case msg.TurnPrepared:
+		a.preparing, a.preparedIn = false, s.Round()
+	case msg.RevertContext:
+		a.revert = m.Native
 	case msg.HandOver:
 		a.handOver(s)
 	case msg.Bounced:
@@ -134,8 +153,12 @@ func (a *Actor) serve(s *engine.Step, r msg.Request) {
 	case control.StopPeer:
 		a.stopHeadless(s, r.Call)
 	case control.Leave, control.Pause, control.Receipt, control.TurnStarted, control.Progress, control.TurnEnded:
-		a.apply(s, command)
-		s.Reply(r.Call, control.Done{})
+		turn := a.peer.Turn
+		if a.apply(s, command); a.peer.Turn != turn && a.settings.Recorded && r.Caller.IsHook() {
+			s.Send(msg.Turns, msg.AwaitSnapshots{Peer: a.peer.ID, Call: r.Call})
+		} else {
+			s.Reply(r.Call, control.Done{})
+		}
 	default:
 		s.Send(msg.Board, r)
 	}

@@ -114,7 +114,7 @@ func (q *queue) batch(roomBytes int) (rows []*entry) {
 
 // enqueue takes a new message, which the bus has counted already.
 func (a *Actor) enqueue(s *engine.Step, m msg.Enqueue) {
-	item := record.Item{Seq: m.Message.Seq, ID: m.Message.ID, Important: m.Message.Priority == envelope.Important}
+	item := record.Item{Seq: m.Message.Seq, ID: m.Message.ID, Important: m.Message.Priority == envelope.Important, Condition: m.Condition}
 	if m.Offer {
 		item.Offer = m.Message.Task
 	}
@@ -135,10 +135,14 @@ func (a *Actor) queuedEntry(item record.Item, message envelope.Envelope) *entry 
 
 // putBack queues a row whose messages another row had.
 func (a *Actor) putBack(s *engine.Step, e *entry) {
-	a.queue.insert(e)
-	a.ledger.QueueGrowth += len(e.Items)
+	a.requeued(e)
 	a.ledger.Held = append(a.ledger.Held, e.MessageSeqs()...)
 	a.save(s, e)
+}
+
+func (a *Actor) requeued(e *entry) {
+	a.queue.insert(e)
+	a.ledger.QueueGrowth += len(e.Items)
 }
 
 func (a *Actor) dequeue(e *entry) {
@@ -150,7 +154,15 @@ func (a *Actor) dequeue(e *entry) {
 func (a *Actor) withdraw(s *engine.Step, m msg.Withdraw) {
 	offers := func(item record.Item) bool { return item.Offer == m.Task }
 	holdsOffer := func(e *entry) bool { return slices.ContainsFunc(e.Items, offers) }
-	for _, e := range append(a.queue.matching(holdsOffer), a.handedMatching(holdsOffer)...) {
+	queued := a.queue.matching(holdsOffer)
+	switch unheard := m.Unbegun && len(queued) > 0 && queued[0].PreviousID == ""; {
+	case m.News.Body == "":
+	case unheard && a.peer.Kind != record.KindMCP: // not worth a turn, which a pull peer does not spend
+		a.addPreface(fmt.Sprintf("Task #%d %s before its offer reached you.", m.Task, m.Why))
+	default:
+		s.Send(msg.Bus, m.News)
+	}
+	for _, e := range append(queued, a.handedMatching(holdsOffer)...) {
 		for i := range e.Items {
 			e.Items[i].Withdrawn = e.Items[i].Withdrawn || offers(e.Items[i])
 		}

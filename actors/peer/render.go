@@ -85,9 +85,11 @@ func (a *Actor) render(e *entry, shown []envelope.Envelope) string {
 	if e.HandOver.Briefed {
 		parts = append(parts, a.briefing.text)
 	}
-	notes := e.HandOver.Preface
+	notes := slices.DeleteFunc(slices.Clone(e.HandOver.Preface), func(line string) bool {
+		return e.HandOver.Briefed && strings.Contains(a.briefing.text, line) // a note that the briefing recalls
+	})
 	if e.HandOver.Repeat {
-		notes = append(slices.Clone(notes), "This delivery was pushed to you before, with no sign that it arrived. Skip it if you have seen it.")
+		notes = append(notes, "This delivery was pushed to you before, with no sign that it arrived. Skip it if you have seen it.")
 	}
 	if len(notes) > 0 {
 		parts = append(parts, envelope.FrameNote(strings.Join(notes, "\n")))

@@ -65,11 +65,11 @@ func (a *Actor) dismiss(s *engine.Step, chosen func(taker) bool) {
 // attend runs after every step. It puts a hand-over off until the round is quiet, since the rest
 // of the round may bring a more urgent message or withdraw this one.
 func (a *Actor) attend(s *engine.Step) {
-	if at := slices.IndexFunc(a.takers, taker.isAdapter); at >= 0 && a.watch.interrupt {
-		s.Reply(a.takers[at].call, control.Taken{Interrupt: true})
-		a.takers, a.watch.interrupt = slices.Delete(a.takers, at, at+1), false
+	if at := slices.IndexFunc(a.takers, taker.isAdapter); at >= 0 && (a.watch.interrupt || a.revert != "") {
+		s.Reply(a.takers[at].call, control.Taken{Interrupt: a.watch.interrupt, Revert: a.revert})
+		a.takers, a.watch.interrupt, a.revert = slices.Delete(a.takers, at, at+1), false, ""
 	}
-	if len(a.takers) == 0 || a.scheduled || a.briefing.asked {
+	if len(a.takers) == 0 || a.scheduled || a.briefing.asked || a.standings.asked > 0 || a.catchingUp {
 		return
 	}
 	if at, _ := a.nextTaker(s); at >= 0 {
@@ -77,7 +77,7 @@ func (a *Actor) attend(s *engine.Step) {
 		s.WhenQuiet(msg.HandOver{})
 		return
 	}
-	a.dismiss(s, func(t taker) bool { return t.hasty })
+	a.dismiss(s, func(t taker) bool { return t.hasty && (t.route != record.RouteStop || !a.preparing) })
 	a.timeBatch(s)
 }
 
@@ -92,7 +92,7 @@ func (a *Actor) nextTaker(s *engine.Step) (int, record.Route) {
 			if t.hasty != hasty {
 				continue
 			}
-			if route := a.routeFor(s, t); route != "" {
+			if route := a.routeFor(s, t); route != "" && (!a.preparing || !a.opensTurn(route)) {
 				return at, route
 			}
 		}
@@ -130,6 +130,10 @@ func (a *Actor) routeFor(s *engine.Step, t taker) record.Route {
 		return ""
 	}
 	return t.route
+}
+
+func (a *Actor) opensTurn(route record.Route) bool {
+	return a.peer.Turn == nil && (route == record.RoutePrompt || route == record.RouteWake || route == record.RouteStop)
 }
 
 // due reports whether the queue is worth a turn.

@@ -8,6 +8,7 @@ import (
 
 	"ahub/actors/engine"
 	"ahub/actors/msg"
+	"ahub/actors/overlap"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/event"
@@ -38,6 +39,9 @@ func (a *Actor) openTurn(s *engine.Step, opener record.Route) {
 	p.Turn = &record.Turn{Name: fmt.Sprintf("%s#%d.%d", p.ID, s.Run(), p.Turns), StartedAt: s.Now(), Opener: opener}
 	a.changed, a.watch = true, watch{}
 	s.Emit(event.TurnStart{Peer: p.ID, Turn: p.Turn.Name})
+	if a.settings.Recorded {
+		s.Send(msg.Turns, msg.TurnOpened{Peer: p.ID, Name: p.Turn.Name, WorkTree: p.WorkTree})
+	}
 	a.watchTurn(s)
 }
 
@@ -54,10 +58,15 @@ func (a *Actor) watchTurn(s *engine.Step) {
 }
 
 func (a *Actor) closeTurn(s *engine.Step) {
-	if turn := a.peer.Turn; turn != nil {
+	switch turn := a.peer.Turn; {
+	case turn == nil:
+		return
+	case a.settings.Recorded: // the event then waits for what the turn changed
+		s.Send(msg.Turns, msg.TurnClosed{Name: turn.Name, Native: turn.Native})
+	default:
 		s.Emit(event.TurnEnd{Peer: a.peer.ID, Turn: turn.Name, Ms: max(0, int64(s.Now()-turn.StartedAt))})
-		a.peer.Turn, a.changed = nil, true
 	}
+	a.peer.Turn, a.changed = nil, true
 }
 
 func (a *Actor) turnIs(name string) bool { return a.peer.Turn != nil && a.peer.Turn.Name == name }
@@ -124,6 +133,7 @@ func (a *Actor) progress(s *engine.Step, p control.Progress) {
 	case control.ToolEnded:
 		w.tools = slices.DeleteFunc(w.tools, func(tool string) bool { return p.Tool == "" || tool == p.Tool })
 		w.atBoundary = a.queue.items > 0
+		a.reportWrites(s, p.Wrote)
 	case control.PromptOpened:
 		waiting = envelope.Clip(envelope.OneLine(p.Prompt), 120)
 		if waiting == "" {
@@ -131,6 +141,17 @@ func (a *Actor) progress(s *engine.Step, p control.Progress) {
 		}
 	}
 	a.alive(waiting)
+}
+
+func (a *Actor) reportWrites(s *engine.Step, paths []string) {
+	if len(paths) == 0 || !a.settings.Recorded {
+		return
+	}
+	wrote := msg.TurnWrote{Name: a.peer.Turn.Name}
+	for _, path := range paths {
+		wrote.Paths = append(wrote.Paths, overlap.Relative(a.settings.Root, path))
+	}
+	s.Send(msg.Turns, wrote)
 }
 
 func (a *Actor) alive(waiting string) {

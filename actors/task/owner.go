@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,46 +12,51 @@ import (
 	"ahub/protocol/record"
 )
 
-const nobodyFree = "No peer can take it now, so it has no owner."
-
 func (a *Actor) open(s *engine.Step, m msg.Opened) {
 	a.record(s, m.By, record.TaskProposed, "")
-	if m.Placement.Owner == "" {
-		a.reply(s, m.Cause, nobodyFree)
-		return
+	switch {
+	case m.Placement.Owner != "":
+		a.handTo(s, m.Move, m.Placement)
+		if m.Ground == msg.Claimed {
+			a.start(s, m.By)
+			a.askBoard(s, msg.Survey{Cause: m.Cause, Task: a.task.ID})
+		}
+	case a.task.Blocked:
+		a.record(s, envelope.Hub, record.TaskBlocked, "")
+		a.reply(s, m.Cause, "No owner yet: "+m.Placement.Why+".")
+	default:
+		a.strand(s, m.Cause, m.Placement)
 	}
-	a.assign(m.Placement)
-	a.record(s, m.By, record.TaskAssigned, "")
-	if a.task.Owner == m.By {
-		a.start(s, m.By)
-	} else {
-		a.offer(s, "")
-	}
-	a.reply(s, m.Cause)
 }
 
-func (a *Actor) assign(placement msg.Placement) {
+func (a *Actor) strand(s *engine.Step, cause msg.Cause, placement msg.Placement) {
+	a.task.Reviewer = placement.Reviewer
+	s.Noticef("TASK", "task #%d has no owner: %s", a.task.ID, placement.Why)
+	a.reply(s, cause, "No owner yet: "+placement.Why+".")
+}
+
+// handTo gives the task its next owner, and an offer unless that peer asked for it.
+func (a *Actor) handTo(s *engine.Step, move msg.Move, placement msg.Placement) {
 	t := &a.task
 	t.State, t.Owner, t.Reviewer, t.WorkTree = record.Proposed, placement.Owner, placement.Reviewer, placement.WorkTree
+	t.Rejections = 0
+	a.record(s, move.By, move.Event, move.Note)
+	if move.Ground != msg.Claimed {
+		a.askBoard(s, msg.Survey{Cause: move.Cause, Task: t.ID, Offer: offerText(t, move.Note), NextSteps: nextSteps(t)})
+	}
 }
 
 func (a *Actor) start(s *engine.Step, by envelope.PeerID) {
 	a.task.State = record.InProgress
+	a.outdateCheck()
 	a.record(s, by, record.TaskAccepted, "")
-}
-
-func (a *Actor) offer(s *engine.Step, background string) {
-	s.Send(msg.Bus, msg.Notify{
-		To: a.task.Owner, Kind: envelope.KindTask, Priority: envelope.Important,
-		Body: offerText(&a.task, background), Task: a.task.ID, Offer: true,
-	})
 }
 
 // checkOwner refuses unless the task is open and by is its owner or the console.
 func (a *Actor) checkOwner(by envelope.PeerID, verb string) *control.Error {
 	switch t := &a.task; {
-	case t.Owner == "":
-		return control.Refusef("task #%d has no owner, so nobody can %s it", t.ID, verb)
+	case by != t.Owner && by != envelope.User && t.Owner == "":
+		return control.Refusef("task #%d has no owner; claim it with hub_task_accept before you %s it", t.ID, verb)
 	case by != t.Owner && by != envelope.User:
 		return control.Refusef("task #%d belongs to %s; only its owner can %s it", t.ID, t.Owner, verb)
 	case !t.State.Open():
@@ -63,70 +69,85 @@ func (a *Actor) accept(s *engine.Step, cause msg.Cause, accept control.Accept) *
 	if refusal := a.checkOwner(cause.By, "accept"); refusal != nil {
 		return refusal
 	}
+	if a.task.State == record.InProgress && accept.Plan.Empty() {
+		a.reply(s, cause)
+		return nil
+	}
 	if !accept.Plan.Empty() {
 		a.task.Plan = accept.Plan
 	}
-	if a.task.State != record.InProgress || !accept.Plan.Empty() {
-		a.start(s, cause.By)
-	}
-	a.reply(s, cause)
+	a.start(s, cause.By)
+	a.askBoard(s, msg.Survey{Cause: cause, Task: a.task.ID})
 	return nil
 }
 
 func (a *Actor) decline(s *engine.Step, cause msg.Cause, decline control.Decline) *control.Error {
+	t := &a.task
 	if refusal := a.checkOwner(cause.By, "decline"); refusal != nil {
 		return refusal
 	}
-	t := &a.task
-	t.State, t.Decliners = record.Proposed, append(slices.Clone(t.Decliners), t.Owner)
-	a.record(s, cause.By, record.TaskDeclined, decline.Reason)
-	note := string(t.Owner) + " declined it"
-	if decline.Reason != "" {
-		note += ": " + decline.Reason
+	if t.Owner == "" {
+		return control.Refusef("task #%d has no owner who could decline it; `ahub task cancel` ends it", t.ID)
 	}
-	a.findOwner(s, cause, record.TaskReassigned, note)
+	a.release(s, cause, "was declined")
+	if t.State = record.Proposed; !slices.Contains(t.Decliners, t.Owner) {
+		t.Decliners = append(slices.Clone(t.Decliners), t.Owner)
+	}
+	a.record(s, cause.By, record.TaskDeclined, decline.Reason)
+	a.findOwner(s, msg.Move{
+		Cause: cause, Ground: msg.Declined, Event: record.TaskReassigned,
+		Note: fmt.Sprintf("%s declined it: %s", t.Owner, cmp.Or(decline.Reason, "no reason given")),
+	})
 	return nil
 }
 
-func (a *Actor) findOwner(s *engine.Step, cause msg.Cause, as record.TaskEvent, note string) {
-	s.Send(msg.Board, msg.FindOwner{Cause: cause, Task: a.task, Event: as, Note: note})
+// release takes the task from its owner.
+func (a *Actor) release(s *engine.Step, cause msg.Cause, why string) {
+	a.outdateCheck()
+	a.withdraw(s, cause, a.task.Owner, why, fmt.Sprintf("Task #%d %s and is no longer yours; stop working on it.", a.task.ID, why))
+}
+
+func (a *Actor) findOwner(s *engine.Step, move msg.Move) {
+	a.askBoard(s, msg.FindOwner{Move: move, Task: a.task})
 }
 
 // move hands the task to the owner that the board found. With none, a declined task is left
-// without an owner, and any other stays where it is.
+// without an owner, and an escalated one stays where it is.
 func (a *Actor) move(s *engine.Step, m msg.OwnerFound) {
-	t, former := &a.task, a.task.Owner
-	if m.Placement.Owner == "" && m.Event == record.TaskEscalated {
-		s.Noticef("TASK", "task #%d stays with %s, since no other peer can take it: %s", t.ID, former, m.Note)
-		a.reply(s, m.Cause)
-		return
+	t, next := &a.task, m.Placement.Owner
+	switch {
+	case next == "" && m.Ground != msg.Declined:
+		s.Noticef("TASK", "task #%d is not escalated, and stays with %s: %s", t.ID, t.Owner, m.Placement.Why)
+		if m.Ground == msg.Rejected {
+			a.returnForChanges(s, m.Cause)
+		}
+	case next == "":
+		t.Owner, t.Reviewer, t.Rejections = "", "", 0
+		a.record(s, m.By, record.TaskUnassigned, "")
+		a.strand(s, m.Cause, m.Placement)
+	case t.Owner == "":
+		a.outdateCheck()
+		m.Event = record.TaskAssigned
+		a.handTo(s, m.Move, m.Placement)
+	default:
+		if m.Ground != msg.Declined {
+			a.release(s, msg.Cause{}, fmt.Sprintf("was %s to %s", m.Event, next))
+		}
+		if m.Ground == msg.Rejected {
+			m.By = envelope.Hub // the rule moves it, not the reviewer
+		}
+		a.handTo(s, m.Move, m.Placement)
 	}
-	a.withdraw(s, former, "has moved")
-	if t.State == record.InProgress {
-		a.tell(s, m.Cause, former, envelope.Important, fmt.Sprintf("Task #%d is no longer yours; stop working on it.", t.ID))
-	}
-	a.assign(m.Placement)
-	if t.Owner == "" {
-		a.record(s, m.By, record.TaskUnassigned, m.Note)
-		a.reply(s, m.Cause, nobodyFree)
-		return
-	}
-	t.Rejections = 0
-	a.record(s, m.By, m.Event, m.Note)
-	a.offer(s, m.Note)
-	a.reply(s, m.Cause)
 }
 
 func (a *Actor) cancel(s *engine.Step, cause msg.Cause, cancel control.Cancel) {
-	t, inReview := &a.task, a.task.State == record.InReview
-	t.State = record.Cancelled
-	a.record(s, cause.By, record.TaskCancelled, cancel.Reason)
+	t := &a.task
 	news := paragraphs(fmt.Sprintf("Task #%d was cancelled; stop working on it.", t.ID), labelled("Reason", cancel.Reason))
-	a.withdraw(s, t.Owner, "was cancelled")
-	a.tell(s, cause, t.Owner, envelope.Important, news)
-	if inReview {
-		a.withdraw(s, t.Reviewer, "was cancelled")
-		a.tell(s, cause, t.Reviewer, envelope.Important, news)
+	a.withdraw(s, cause, t.Owner, "was cancelled", news)
+	if t.State == record.InReview {
+		a.withdraw(s, cause, t.Reviewer, "was cancelled", news)
 	}
+	t.State, t.Check = record.Cancelled, nil
+	a.record(s, cause.By, record.TaskCancelled, cancel.Reason)
 	a.reply(s, cause)
 }

@@ -12,16 +12,25 @@ import (
 	"ahub/protocol/record"
 )
 
+const rejectionsToEscalate = 2
+
 func (a *Actor) finish(s *engine.Step, cause msg.Cause, finish control.Finish) *control.Error {
 	if refusal := a.checkOwner(cause.By, "finish"); refusal != nil {
 		return refusal
 	}
 	t := &a.task
+	if t.Check != nil {
+		return control.Refusef("the check of task #%d is still running; its result will come as a message", t.ID)
+	}
 	if t.State != record.InProgress {
 		a.start(s, cause.By)
 	}
 	t.Summary, t.Refs = finish.Summary, mergeRefs(t.Refs, finish.Refs)
-	s.Send(msg.Board, msg.FindReviewer{Cause: cause, Task: *t})
+	if command := a.settings.Checks.For(t.Class); command != "" {
+		a.startCheck(s, cause, command)
+	} else {
+		a.askBoard(s, msg.FindReviewer{Cause: cause, Task: *t})
+	}
 	return nil
 }
 
@@ -50,9 +59,9 @@ func (a *Actor) submit(s *engine.Step, m msg.ReviewerFound) {
 	}
 	t.State = record.InReview
 	a.record(s, m.By, record.TaskDone, t.Summary)
-	s.Send(msg.Bus, msg.Notify{
-		To: t.Reviewer, Kind: envelope.KindReview, Priority: envelope.Important, Body: reviewText(t), Task: t.ID, Offer: true,
-	})
+	request := a.news(t.Reviewer, envelope.Important, reviewText(t, m.Checked, a.settings.Snapshots))
+	request.Kind, request.Offer = envelope.KindReview, true
+	s.Send(msg.Bus, request)
 	a.reply(s, m.Cause)
 }
 
@@ -65,7 +74,7 @@ func (a *Actor) review(s *engine.Step, cause msg.Cause, review control.Review) *
 		return control.Refusef("task #%d is reviewed by %s; only its reviewer can give the verdict", t.ID, t.Reviewer)
 	}
 	if cause.By != t.Reviewer {
-		a.withdraw(s, t.Reviewer, "has its verdict")
+		a.withdraw(s, cause, t.Reviewer, "has its verdict", fmt.Sprintf("Task #%d has its verdict from %s; do not review it.", t.ID, cause.By))
 	}
 	note := paragraphs(review.Note, bulleted("Unmet", review.Unmet))
 	if t.State = record.TaskState(review.Verdict); t.State == record.Approved {
@@ -76,12 +85,27 @@ func (a *Actor) review(s *engine.Step, cause msg.Cause, review control.Review) *
 		return nil
 	}
 	t.Rejections++
+	notes := append(slices.Clone(t.ReviewNotes), fmt.Sprintf("%s: %s", cause.By, cmp.Or(note, "no note")))
+	t.ReviewNotes = notes[max(0, len(notes)-rejectionsToEscalate):]
 	a.record(s, cause.By, record.TaskChangesRequested, note)
 	t.State = record.InProgress
 	a.record(s, envelope.Hub, record.TaskReopened, "")
+	if t.Rejections >= rejectionsToEscalate && t.Owner != "" {
+		a.findOwner(s, msg.Move{
+			Cause: cause, Ground: msg.Rejected, Event: record.TaskEscalated,
+			Note: fmt.Sprintf("the work of %s was rejected %d times in a row", t.Owner, t.Rejections),
+		})
+	} else {
+		a.returnForChanges(s, cause)
+	}
+	return nil
+}
+
+// returnForChanges answers a rejection that leaves the task with its owner.
+func (a *Actor) returnForChanges(s *engine.Step, cause msg.Cause) {
+	t := &a.task
 	a.tell(s, cause, t.Owner, envelope.Important, paragraphs(
-		fmt.Sprintf("Task #%d: %s requested changes.", t.ID, cause.By), note,
+		fmt.Sprintf("Task #%d: %s requested changes.", t.ID, cause.By), t.ReviewNotes[len(t.ReviewNotes)-1],
 		fmt.Sprintf("Next: make them, then call hub_task_done with id %d again.", t.ID)))
 	a.reply(s, cause)
-	return nil
 }

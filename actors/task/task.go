@@ -4,20 +4,31 @@ package task
 import (
 	"ahub/actors/engine"
 	"ahub/actors/msg"
+	"ahub/protocol/config"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/event"
 	"ahub/protocol/record"
 )
 
+// Settings is what every task of a hub shares.
+type Settings struct {
+	Checks    config.Checks
+	Snapshots bool // what each turn changes is recorded
+}
+
 // Actor is one task.
 type Actor struct {
-	task    record.Task
-	changed bool
+	settings *Settings
+	task     record.Task
+	entries  []record.HistoryEntry // those that the board has yet to hear of
+	worker   envelope.PeerID       // its owner, while it is in progress
 }
 
 // New returns the actor of a new or stored task.
-func New(task record.Task) *Actor { return &Actor{task: task} }
+func New(settings *Settings, task record.Task) *Actor {
+	return &Actor{settings: settings, task: task, worker: task.Worker()}
+}
 
 // Receive implements engine.Actor.
 func (a *Actor) Receive(s *engine.Step, m msg.Message) {
@@ -28,14 +39,25 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		if refusal := a.serve(s, msg.Cause{Call: m.Call, By: m.Caller.Peer}, m.Command); refusal != nil {
 			s.Refuse(m.Call, refusal)
 		}
+	case msg.Unblocked:
+		a.task.Blocked = false
+		a.record(s, envelope.Hub, record.TaskReady, "")
 	case msg.OwnerFound:
 		a.move(s, m)
 	case msg.ReviewerFound:
 		a.submit(s, m)
 	case msg.OfferUndeliverable:
 		if a.task.State.Open() && a.task.Owner == m.Peer {
-			a.findOwner(s, msg.Cause{By: envelope.Hub}, record.TaskEscalated, "its offer was undeliverable to "+string(m.Peer))
+			a.findOwner(s, msg.Move{Cause: msg.Cause{By: envelope.Hub}, Event: record.TaskEscalated, Note: "its offer was undeliverable to " + string(m.Peer)})
 		}
+	case msg.Checked:
+		a.checked(s, m)
+	case msg.Started:
+		if check := a.task.Check; check != nil && check.Intent.Run != s.Run() {
+			a.checked(s, msg.Checked{Entry: check.Entry, Interrupted: true, Outcome: "the hub stopped while it ran"})
+		}
+	case msg.AskStanding:
+		s.Send(msg.Peer(m.Peer), msg.Standing{Task: a.task.ID, Owner: a.task.Owner, State: a.task.State})
 	}
 	a.save(s)
 }
@@ -60,38 +82,60 @@ func (a *Actor) serve(s *engine.Step, cause msg.Cause, command control.Command) 
 func (a *Actor) record(s *engine.Step, by envelope.PeerID, what record.TaskEvent, note string) {
 	t := &a.task
 	t.Entries++
-	t.Updated, a.changed = s.Now(), true
-	s.Put(record.HistoryEntry{Task: t.ID, N: t.Entries, At: s.Now(), By: by, Event: what, Note: note})
-	s.Emit(event.Task{ID: t.ID, Event: what, By: by, State: t.State, Owner: t.Owner, Reviewer: t.Reviewer, Class: t.Class})
+	t.Updated = s.Now()
+	entry := record.HistoryEntry{Task: t.ID, N: t.Entries, At: s.Now(), By: by, Event: what, Note: note}
+	a.entries = append(a.entries, entry)
+	s.Put(entry)
+	s.Emit(event.Task{ID: t.ID, Event: what, By: by, State: t.State, Owner: t.Owner, Reviewer: t.Reviewer, Class: t.Class, PII: t.PII})
 	s.Noticef("TASK", "%s (%s by %s)", t.Line(), what, by)
+	if worker := t.Worker(); worker != a.worker && a.settings.Snapshots {
+		a.worker = worker
+		s.Send(msg.Turns, msg.Working{Task: t.ID, Owner: worker})
+	}
 }
 
+// save stores the task and tells the board. It comes before any question to the board.
 func (a *Actor) save(s *engine.Step) {
-	if !a.changed {
+	if len(a.entries) == 0 {
 		return
 	}
-	a.changed = false
 	s.Put(&a.task)
-	s.Send(msg.Board, msg.TaskChanged{Task: a.task})
+	s.Send(msg.Board, msg.TaskChanged{Task: a.task, Entries: a.entries})
+	a.entries = nil
 	if a.task.State.Finished() {
 		s.Delete(record.LiveTaskKey(a.task.ID))
 		s.Stop()
 	}
 }
 
+func (a *Actor) askBoard(s *engine.Step, question msg.Message) {
+	a.save(s)
+	s.Send(msg.Board, question)
+}
+
 func (a *Actor) reply(s *engine.Step, cause msg.Cause, remarks ...string) {
 	s.Reply(cause.Call, msg.ResultOf(&a.task, remarks...))
+}
+
+func (a *Actor) news(to envelope.PeerID, priority envelope.Priority, body string) msg.Notify {
+	return msg.Notify{To: to, Kind: envelope.KindTask, Priority: priority, Body: body, Task: a.task.ID, Private: a.task.PII}
 }
 
 // tell sends a peer news of the task, unless that peer caused it.
 func (a *Actor) tell(s *engine.Step, cause msg.Cause, to envelope.PeerID, priority envelope.Priority, body string) {
 	if to != "" && to != cause.By {
-		s.Send(msg.Bus, msg.Notify{To: to, Kind: envelope.KindTask, Priority: priority, Body: body, Task: a.task.ID})
+		s.Send(msg.Bus, a.news(to, priority, body))
 	}
 }
 
-func (a *Actor) withdraw(s *engine.Step, from envelope.PeerID, why string) {
-	if from != "" && !from.Reserved() {
-		s.Send(msg.Peer(from), msg.Withdraw{Task: a.task.ID, Why: why})
+// withdraw takes the task back from a peer, which is told so unless it caused that.
+func (a *Actor) withdraw(s *engine.Step, cause msg.Cause, from envelope.PeerID, why, body string) {
+	if from == "" || from.Reserved() {
+		return
 	}
+	withdraw := msg.Withdraw{Task: a.task.ID, Why: why, Unbegun: a.task.State != record.InProgress}
+	if from != cause.By {
+		withdraw.News = a.news(from, envelope.Important, body)
+	}
+	s.Send(msg.Peer(from), withdraw)
 }

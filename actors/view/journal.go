@@ -98,7 +98,7 @@ func showRow(r engine.Reader, row *record.Row) (control.Row, error) {
 		if err != nil {
 			return shown, err
 		}
-		shown.Originals = append(shown.Originals, message.Envelope)
+		shown.Originals = append(shown.Originals, *message.Public())
 	}
 	return shown, nil
 }

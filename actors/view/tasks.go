@@ -16,6 +16,8 @@ func Tasks(r engine.Reader, ask control.ListTasks) (control.Tasks, error) {
 	var list control.Tasks
 	prefixes := []string{record.LiveTaskPrefix, record.FinishedTaskPrefix}
 	switch {
+	case ask.State == "" && ask.Ready:
+		prefixes = prefixes[:1]
 	case ask.State == "":
 	case !slices.Contains(record.TaskStates, ask.State):
 		return list, control.Refusef("there is no state %q; choose from %v", envelope.Clip(string(ask.State), 40), record.TaskStates)
@@ -26,8 +28,8 @@ func Tasks(r engine.Reader, ask control.ListTasks) (control.Tasks, error) {
 	}
 	for _, prefix := range prefixes {
 		err := engine.Each(r, prefix, engine.Ascending, func(task *record.Task) bool {
-			if ask.State == "" || task.State == ask.State {
-				list.Tasks = append(list.Tasks, showTask(task))
+			if (ask.State == "" || task.State == ask.State) && (!ask.Ready || task.State == record.Proposed && !task.Blocked) {
+				list.Tasks = append(list.Tasks, showTask(task, false))
 			}
 			return true
 		})
@@ -49,23 +51,36 @@ func StoredTask(r engine.Reader, id envelope.TaskID) (*record.Task, error) {
 	return nil, control.UnknownTask(id)
 }
 
-// Task shows one task with its history.
-func Task(r engine.Reader, id envelope.TaskID) (control.Task, error) {
+// Task shows one task with its history. Unless reveal is set, a PII task is shown without its text.
+func Task(r engine.Reader, id envelope.TaskID, reveal bool) (control.Task, error) {
 	task, err := StoredTask(r, id)
 	if err != nil {
 		return control.Task{}, err
 	}
-	shown := showTask(task)
+	shown := showTask(task, reveal)
 	err = engine.Each(r, record.HistoryPrefixOf(id), engine.Ascending, func(h *record.HistoryEntry) bool {
+		if task.PII && !reveal {
+			h.Note = ""
+		}
 		shown.History = append(shown.History, control.HistoryEntry{At: h.At, By: h.By, Event: h.Event, Note: h.Note})
 		return true
 	})
 	return shown, err
 }
 
-func showTask(t *record.Task) control.Task {
-	return control.Task{
-		ID: t.ID, Title: t.Title, Detail: t.Detail, Class: t.Class, State: t.State, Owner: t.Owner, Reviewer: t.Reviewer,
-		Refs: t.Refs, Plan: t.Plan, Rejections: t.Rejections, Created: t.Created, Updated: t.Updated,
+func showTask(t *record.Task, reveal bool) control.Task {
+	shown := control.Task{
+		ID: t.ID, Title: "[pii]", Class: t.Class, State: t.State, Owner: t.Owner, Reviewer: t.Reviewer,
+		Deps: t.Deps, Blocked: t.Blocked, Checking: t.Check != nil, Rejections: t.Rejections, Created: t.Created, Updated: t.Updated,
 	}
+	if !t.PII || reveal {
+		shown.Title, shown.Detail, shown.Refs, shown.Plan = t.Title, t.Detail, t.Refs, t.Plan
+	}
+	if t.PII {
+		shown.Signals = append(shown.Signals, "pii")
+	}
+	if t.Urgent {
+		shown.Signals = append(shown.Signals, "urgent")
+	}
+	return shown
 }

@@ -1,6 +1,8 @@
 // Package config defines .agenthub/config.json and reads it as people write it.
 package config
 
+import "ahub/protocol/envelope"
+
 // Config is a hub's settings. The defaults are the same with or without a file.
 // A number is at least 0 unless a min tag says otherwise; max and oneof tags narrow a key too.
 type Config struct {
@@ -12,6 +14,17 @@ type Config struct {
 	Limits     Limits    `json:"limits"`
 	Inference  Inference `json:"inference"`
 	Claude     Claude    `json:"claude"`
+	// Roles holds the roles of the peers that have any. They get no other kind of work unless named.
+	Roles map[envelope.PeerID][]Role `json:"roles"`
+	// Capabilities holds all that the listed peers may do. An unlisted peer may do everything.
+	Capabilities map[envelope.PeerID][]Capability `json:"capabilities"`
+	Tasks        Tasks                            `json:"tasks"`
+	Checks       Checks                           `json:"checks"`
+	Review       Review                           `json:"review"`
+	Snapshots    Snapshots                        `json:"snapshots"`
+	Memory       Memory                           `json:"memory"`
+	Local        Local                            `json:"local"`
+	Experiments  Experiments                      `json:"experiments"`
 }
 
 // Limits bounds what one agent may send. Zero turns a limit off.
@@ -45,13 +58,19 @@ const (
 // Default returns the settings of a project without a config file.
 func Default() Config {
 	return Config{
-		WatchdogMs: 300_000,
-		BatchMax:   3,
-		BatchMs:    2000,
-		QueueCap:   200,
-		MaxHops:    8,
-		Limits:     Limits{SenderPerMin: 12, PairPerMin: 6, ImportantPerHour: 30, RepeatWindowS: 120},
-		Inference:  Inference{DigestMinItems: 5, DigestMinChars: 8000},
-		Claude:     Claude{Delivery: DeliverByHooks},
+		WatchdogMs:  300_000,
+		BatchMax:    3,
+		BatchMs:     2000,
+		QueueCap:    200,
+		MaxHops:     8,
+		Limits:      Limits{SenderPerMin: 12, PairPerMin: 6, ImportantPerHour: 30, RepeatWindowS: 120},
+		Inference:   Inference{DigestMinItems: 5, DigestMinChars: 8000},
+		Claude:      Claude{Delivery: DeliverByHooks},
+		Tasks:       Tasks{ReleaseAfterMin: 30},
+		Checks:      Checks{TimeoutS: 600},
+		Review:      Review{MinReviews: 5},
+		Snapshots:   Snapshots{Enabled: true, Keep: 20},
+		Memory:      Memory{Enabled: true, InjectTokens: 2000, BriefItems: 8},
+		Experiments: Experiments{StaleNotices: DropStale},
 	}
 }

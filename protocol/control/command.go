@@ -64,6 +64,8 @@ var decoders = func() map[string]decoder {
 		decoderOf[GetStatus], decoderOf[ListQueue], decoderOf[ShowRow], decoderOf[Tail],
 		decoderOf[Propose], decoderOf[Accept], decoderOf[Decline], decoderOf[Finish],
 		decoderOf[Review], decoderOf[Cancel], decoderOf[ListTasks], decoderOf[ShowTask],
+		decoderOf[Assign], decoderOf[Escalate], decoderOf[Explain], decoderOf[CheckPath],
+		decoderOf[Remember], decoderOf[Recall], decoderOf[ListTurns], decoderOf[Undo], decoderOf[TaskDiff],
 	} {
 		op, decode := describe()
 		byOp[op] = decode

@@ -84,6 +84,11 @@ func UnknownTask(id envelope.TaskID) *Error {
 	return Refusef("there is no task #%d; `ahub board` and hub_task_list show the ids", id)
 }
 
+// Lacks refuses a peer something that the config does not grant it.
+func Lacks(peer envelope.PeerID, capability string) *Error {
+	return Errorf(CodeForbidden, "%s lacks the capability %q in this project's config; ask the user", peer, capability)
+}
+
 // CodeOf returns the code of the Error in err's chain, or "" if there is none.
 func CodeOf(err error) Code {
 	if refusal, ok := errors.AsType[*Error](err); ok {

@@ -23,9 +23,18 @@ type Status struct {
 	// Crashed says that the run before this one did not stop cleanly.
 	Crashed      bool                     `json:"crashed"`
 	StorageError string                   `json:"storageError,omitzero"`
+	RoutingError string                   `json:"routingError,omitzero"` // why routing.toml is not in force
+	Uncommitted  []Uncommitted            `json:"uncommitted"`
 	NeedsReview  []Row                    `json:"needsReview"` // without message bodies
 	Peers        []PeerStatus             `json:"peers"`
 	Tasks        map[record.TaskState]int `json:"tasks"`
+}
+
+// Uncommitted is the uncommitted files that an unfinished task changed or claims.
+type Uncommitted struct {
+	Owner envelope.PeerID `json:"owner"`
+	Task  envelope.TaskID `json:"task"`
+	Files []string        `json:"files"`
 }
 
 // PeerStatus is one peer at a glance.

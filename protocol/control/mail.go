@@ -74,7 +74,9 @@ type Taken struct {
 	Delivery *Delivery `json:"delivery,omitzero"`
 	// Interrupt, on the prompt and steer routes, tells the adapter to end the running turn.
 	Interrupt bool `json:"interrupt,omitzero"`
-	Paused    bool `json:"paused,omitzero"`
+	// Revert, on those routes, names a native turn to drop from the model's context.
+	Revert string `json:"revert,omitzero"`
+	Paused bool   `json:"paused,omitzero"`
 }
 
 // Delivery is a batch of messages, framed for a model.

@@ -24,12 +24,14 @@ type TaskResult struct {
 // Propose puts a task on the board. Naming oneself as the owner claims it.
 type Propose struct {
 	change[TaskResult]
-	Title  string          `json:"title"`
-	Detail string          `json:"detail,omitzero"`
-	Class  record.Class    `json:"class,omitzero"`
-	Owner  envelope.PeerID `json:"owner,omitzero"`
-	Refs   record.Refs     `json:"refs,omitzero"`
-	Plan   record.Plan     `json:"plan,omitzero"`
+	Title  string            `json:"title"`
+	Detail string            `json:"detail,omitzero"`
+	Class  record.Class      `json:"class,omitzero"`
+	Owner  envelope.PeerID   `json:"owner,omitzero"`
+	Refs   record.Refs       `json:"refs,omitzero"`
+	Plan   record.Plan       `json:"plan,omitzero"`
+	After  []envelope.TaskID `json:"after,omitempty"` // tasks that must be approved first
+	Urgent bool              `json:"urgent,omitzero"`
 }
 
 // Op implements Command.
@@ -103,10 +105,36 @@ func (Cancel) Op() string { return "task_cancel" }
 // Target implements TaskCommand.
 func (c Cancel) Target() envelope.TaskID { return c.Task }
 
+// Assign gives an open task to a named peer. Only the console may.
+type Assign struct {
+	change[TaskResult]
+	Task envelope.TaskID `json:"task"`
+	Peer envelope.PeerID `json:"peer"`
+}
+
+// Op implements Command.
+func (Assign) Op() string { return "task_assign" }
+
+// Target implements TaskCommand.
+func (c Assign) Target() envelope.TaskID { return c.Task }
+
+// Escalate moves an open task on from its owner. Only the console may.
+type Escalate struct {
+	change[TaskResult]
+	Task envelope.TaskID `json:"task"`
+}
+
+// Op implements Command.
+func (Escalate) Op() string { return "task_escalate" }
+
+// Target implements TaskCommand.
+func (c Escalate) Target() envelope.TaskID { return c.Task }
+
 // ListTasks asks for the board, in id order.
 type ListTasks struct {
 	repeatable[Tasks]
 	State record.TaskState `json:"state,omitzero"`
+	Ready bool             `json:"ready,omitzero"` // only proposed tasks that wait for no other
 }
 
 // Op implements Command.
@@ -118,7 +146,7 @@ type Tasks struct {
 	Tasks []Task `json:"tasks"`
 }
 
-// ShowTask asks for one task with its history.
+// ShowTask asks for one task with its history. Only the console is shown the text of a PII task.
 type ShowTask struct {
 	repeatable[Task]
 	Task envelope.TaskID `json:"task"`
@@ -130,19 +158,23 @@ func (ShowTask) Op() string { return "task_show" }
 // Task is a task as a listing shows it.
 type Task struct {
 	result
-	ID         envelope.TaskID  `json:"id"`
-	Title      string           `json:"title"`
-	Detail     string           `json:"detail,omitzero"`
-	Class      record.Class     `json:"class"`
-	State      record.TaskState `json:"state"`
-	Owner      envelope.PeerID  `json:"owner,omitzero"`
-	Reviewer   envelope.PeerID  `json:"reviewer,omitzero"`
-	Refs       record.Refs      `json:"refs"`
-	Plan       record.Plan      `json:"plan"`
-	Rejections int              `json:"rejections"`
-	Created    envelope.Millis  `json:"created"`
-	Updated    envelope.Millis  `json:"updated"`
-	History    []HistoryEntry   `json:"history,omitempty"`
+	ID         envelope.TaskID   `json:"id"`
+	Title      string            `json:"title"`
+	Detail     string            `json:"detail,omitzero"`
+	Class      record.Class      `json:"class"`
+	State      record.TaskState  `json:"state"`
+	Owner      envelope.PeerID   `json:"owner,omitzero"`
+	Reviewer   envelope.PeerID   `json:"reviewer,omitzero"`
+	Refs       record.Refs       `json:"refs"`
+	Plan       record.Plan       `json:"plan"`
+	Deps       []envelope.TaskID `json:"deps"`
+	Blocked    bool              `json:"blocked,omitzero"`
+	Checking   bool              `json:"checking,omitzero"`
+	Signals    []string          `json:"signals"` // "pii", "urgent"
+	Rejections int               `json:"rejections"`
+	Created    envelope.Millis   `json:"created"`
+	Updated    envelope.Millis   `json:"updated"`
+	History    []HistoryEntry    `json:"history,omitempty"`
 }
 
 // HistoryEntry is one event in the life of a task.

@@ -62,6 +62,17 @@ type Envelope struct {
 	Body     string   `json:"body"`
 	SentAt   Millis   `json:"ts"`
 	Task     TaskID   `json:"task,omitzero"`
+	Private  bool     `json:"private,omitzero"` // about a PII task; only its recipient sees the body
+}
+
+// Public returns e as the log, the console and listings may show it.
+func (e *Envelope) Public() *Envelope {
+	if !e.Private {
+		return e
+	}
+	stub := *e
+	stub.Body = fmt.Sprintf("[pii] see `ahub task show %d`", e.Task)
+	return &stub
 }
 
 // CutMarker splits a leading [IMPORTANT], [STATUS] or [FYI], in any letter case, from text.

@@ -46,6 +46,7 @@ type Envelope struct {
 	Kind     envelope.Kind     `json:"kind"`
 	Task     envelope.TaskID   `json:"task,omitzero,string"`
 	Bytes    int               `json:"bytes,omitzero"`
+	Private  bool              `json:"private,omitzero"`
 	Dropped  string            `json:"dropped,omitzero"` // "hop" or "fyi"
 }
 
@@ -76,9 +77,11 @@ type TurnStart struct {
 
 // TurnEnd is the end of a peer's turn.
 type TurnEnd struct {
-	Peer envelope.PeerID `json:"peer"`
-	Turn string          `json:"turn"`
-	Ms   int64           `json:"ms"`
+	Peer       envelope.PeerID `json:"peer"`
+	Turn       string          `json:"turn"`
+	Ms         int64           `json:"ms"`
+	Files      *int            `json:"files,omitzero"` // how many it changed, if snapshots tell
+	SnapshotMs *int64          `json:"snapshotMs,omitzero"`
 }
 
 // NativeTurnEnd is Claude's own word that a turn is over.
@@ -97,6 +100,48 @@ type Task struct {
 	Class    record.Class     `json:"class"`
 	PII      bool             `json:"pii"`
 }
+
+// Stale is a notice that was dropped, since its recipient had left the task that it was about.
+type Stale struct {
+	ID   string          `json:"id"`
+	From envelope.PeerID `json:"from"`
+	Peer envelope.PeerID `json:"peer"`
+	Task envelope.TaskID `json:"task,string"`
+}
+
+// Overlap is a task that has come to share paths or symbols with other owners' open tasks.
+type Overlap struct {
+	Task   envelope.TaskID `json:"task"`
+	Owner  envelope.PeerID `json:"owner"`
+	Others []Other         `json:"others"`
+}
+
+// Other is one of the tasks in an Overlap, and what is shared with it.
+type Other struct {
+	Task    envelope.TaskID `json:"task"`
+	Owner   envelope.PeerID `json:"owner"`
+	Paths   []string        `json:"paths"`
+	Symbols []string        `json:"symbols,omitempty"`
+}
+
+// Conflict is a peer's turn changing files that another owner's task had changed.
+type Conflict struct {
+	Peer       envelope.PeerID   `json:"peer"`
+	Task       envelope.TaskID   `json:"task,omitzero"`
+	Other      envelope.TaskID   `json:"other"`
+	Owner      envelope.PeerID   `json:"owner"`
+	Paths      []string          `json:"paths"`
+	Concurrent []envelope.PeerID `json:"concurrent"` // peers whose turns ran at the same time
+}
+
+// Type implements Event.
+func (Stale) Type() string { return "stale" }
+
+// Type implements Event.
+func (Overlap) Type() string { return "overlap" }
+
+// Type implements Event.
+func (Conflict) Type() string { return "conflict" }
 
 // Type implements Event.
 func (Envelope) Type() string { return "envelope" }

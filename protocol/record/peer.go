@@ -9,7 +9,8 @@ type PeerKind string
 const (
 	KindClaude PeerKind = "claude"
 	KindCodex  PeerKind = "codex"
-	KindMCP    PeerKind = "mcp" // any MCP client; it pulls its mail with hub_inbox
+	KindMCP    PeerKind = "mcp"   // any MCP client; it pulls its mail with hub_inbox
+	KindLocal  PeerKind = "local" // a model on the user's own premises, and so the one kind that may see PII
 )
 
 // PeerState is what status shows for a peer.

@@ -28,6 +28,15 @@ const (
 	SettledRowPrefix   = "row/settled/"
 	LiveTaskPrefix     = "task/live/"
 	FinishedTaskPrefix = "task/finished/"
+	CancelledPrefix    = "task/cancelled/"
+	FootprintPrefix    = "task/footprint/"
+	TaskTurnPrefix     = "task/turn/"
+	StandingPrefix     = "routing/standing/"
+	ReviewsPrefix      = "routing/reviews/"
+	ApprovalPrefix     = "routing/approval/"
+	NotePrefix         = "note/"
+	RecentTurnPrefix   = "turn/recent/"
+	KeptTurnPrefix     = "turn/kept/"
 	HistoryPrefix      = "task/history/"
 )
 

@@ -36,6 +36,17 @@ const (
 	RouteSteer    Route = "steer"    // an adapter puts it into the running turn
 )
 
+// Condition says that a notice matters only while its recipient is at work on a task.
+type Condition struct {
+	Task     envelope.TaskID `json:"task"`
+	InReview bool            `json:"inReview,omitzero"` // it matters during the task's review too
+}
+
+// Holds reports whether the notice still matters to peer, given who has the task and in what state.
+func (c Condition) Holds(peer, owner envelope.PeerID, state TaskState) bool {
+	return owner == peer && (state.Open() || c.InReview && state == InReview)
+}
+
 // Item is one peer's copy of a message.
 type Item struct {
 	Seq       uint64 `json:"seq"`
@@ -43,6 +54,7 @@ type Item struct {
 	Important bool   `json:"important,omitzero"`
 	// Offer is the task that this message hands to the peer, to own or to review.
 	Offer     envelope.TaskID `json:"offer,omitzero"`
+	Condition Condition       `json:"condition,omitzero"`
 	Withdrawn bool            `json:"withdrawn,omitzero"` // the offer no longer stands
 	Answered  bool            `json:"answered,omitzero"`  // the peer replied to it
 }

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"slices"
 
 	"ahub/protocol/envelope"
 )
@@ -71,22 +72,28 @@ func (p Plan) Empty() bool {
 
 // Task is one piece of work on the board. Its history is stored beside it, an entry per key.
 type Task struct {
-	ID         envelope.TaskID   `json:"id"`
-	Title      string            `json:"title"`
-	Detail     string            `json:"detail,omitzero"`
-	Class      Class             `json:"class"`
-	State      TaskState         `json:"state"`
-	Owner      envelope.PeerID   `json:"owner,omitzero"`
-	Reviewer   envelope.PeerID   `json:"reviewer,omitzero"`
-	WorkTree   string            `json:"workTree,omitzero"`
-	Refs       Refs              `json:"refs"`
-	Plan       Plan              `json:"plan"`
-	Summary    string            `json:"summary,omitzero"` // of the latest done
-	Rejections int               `json:"rejections"`
-	Decliners  []envelope.PeerID `json:"decliners,omitempty"`
-	Entries    int               `json:"entries"` // the length of its history
-	Created    envelope.Millis   `json:"created"`
-	Updated    envelope.Millis   `json:"updated"`
+	ID          envelope.TaskID   `json:"id"`
+	Title       string            `json:"title"`
+	Detail      string            `json:"detail,omitzero"`
+	Class       Class             `json:"class"`
+	State       TaskState         `json:"state"`
+	Owner       envelope.PeerID   `json:"owner,omitzero"`
+	Reviewer    envelope.PeerID   `json:"reviewer,omitzero"`
+	WorkTree    string            `json:"workTree,omitzero"`
+	Refs        Refs              `json:"refs"`
+	Plan        Plan              `json:"plan"`
+	Deps        []envelope.TaskID `json:"deps,omitempty"`
+	Blocked     bool              `json:"blocked,omitzero"` // not all of Deps are approved
+	PII         bool              `json:"pii,omitzero"`
+	Urgent      bool              `json:"urgent,omitzero"`
+	Check       *Check            `json:"check,omitzero"`        // the one that is running
+	ReviewNotes []string          `json:"reviewNotes,omitempty"` // of the latest rejections
+	Summary     string            `json:"summary,omitzero"`      // of the latest done
+	Rejections  int               `json:"rejections"`
+	Decliners   []envelope.PeerID `json:"decliners,omitempty"`
+	Entries     int               `json:"entries"` // the length of its history
+	Created     envelope.Millis   `json:"created"`
+	Updated     envelope.Millis   `json:"updated"`
 }
 
 // Key implements Record.
@@ -96,6 +103,58 @@ func (t *Task) Key() string {
 	}
 	return LiveTaskKey(t.ID)
 }
+
+// Worker returns the owner of a task that is in progress, or else "".
+func (t *Task) Worker() envelope.PeerID {
+	if t.State != InProgress {
+		return ""
+	}
+	return t.Owner
+}
+
+// Paths returns the paths that the task names, in its refs or its plan.
+func (t *Task) Paths() []string {
+	paths := slices.Clone(t.Refs.Paths)
+	for _, path := range t.Plan.Paths {
+		if !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// Check is a run of a task's completion check.
+type Check struct {
+	Intent Intent          `json:"intent"`
+	Entry  int             `json:"entry"` // of the history, at which it began; this names the run
+	By     envelope.PeerID `json:"by"`
+	Late   bool            `json:"late,omitzero"` // the task has changed since, so the result will not count
+}
+
+// CancelledTask marks a finished task as one that unblocks nothing.
+type CancelledTask struct {
+	Task envelope.TaskID `json:"task"`
+}
+
+// Key implements Record.
+func (c CancelledTask) Key() string { return CancelledPrefix + sortable(uint64(c.Task)) }
+
+// Footprint is what the board has seen of a live task beyond what it declares.
+type Footprint struct {
+	Task     envelope.TaskID `json:"task"`
+	Touched  []string        `json:"touched,omitempty"`  // files that its turns changed
+	Overlaps []OverlapMark   `json:"overlaps,omitempty"` // those that have been announced
+}
+
+// OverlapMark names an overlap of a task with another, as they were owned then.
+type OverlapMark struct {
+	Owner      envelope.PeerID `json:"owner"`
+	Other      envelope.TaskID `json:"other"`
+	OtherOwner envelope.PeerID `json:"otherOwner"`
+}
+
+// Key implements Record.
+func (f *Footprint) Key() string { return FootprintPrefix + sortable(uint64(f.Task)) }
 
 // LiveTaskKey returns the key of task id until it finishes.
 func LiveTaskKey(id envelope.TaskID) string { return LiveTaskPrefix + sortable(uint64(id)) }
@@ -120,6 +179,14 @@ type TaskEvent string
 // The events of a task's history.
 const (
 	TaskProposed         TaskEvent = "proposed"
+	TaskBlocked          TaskEvent = "blocked"
+	TaskReady            TaskEvent = "ready"
+	TaskReleased         TaskEvent = "released"
+	TaskChecking         TaskEvent = "done (checking)"
+	TaskCheckPassed      TaskEvent = "check passed"
+	TaskCheckFailed      TaskEvent = "check failed"
+	TaskCheckInterrupted TaskEvent = "check interrupted"
+	TaskCheckLate        TaskEvent = "check finished late"
 	TaskAssigned         TaskEvent = "assigned"
 	TaskReassigned       TaskEvent = "reassigned"
 	TaskUnassigned       TaskEvent = "unassigned"
@@ -153,6 +220,7 @@ func HistoryPrefixOf(id envelope.TaskID) string { return HistoryPrefix + sortabl
 // Board is what the board keeps beyond its live tasks.
 type Board struct {
 	LastTask  envelope.TaskID `json:"lastTask"`
+	LastNote  uint64          `json:"lastNote,omitzero"`
 	Approved  int             `json:"approved"`
 	Cancelled int             `json:"cancelled"`
 }

@@ -188,7 +188,7 @@ func (c *connection) hello(n uint64, hello control.Hello) {
 // list answers a command that only reads, and reports whether it was one.
 func (c *connection) list(n uint64, command control.Command) bool {
 	d := c.daemon
-	result, refusal := hub.List(d.store, command, d.host.Now())
+	result, refusal := hub.List(d.store, c.caller, command, d.host.Now())
 	switch {
 	case refusal != nil:
 		c.refuse(n, refusal)

@@ -22,6 +22,7 @@ import (
 	"ahub/persistence/store"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
+	"ahub/protocol/routing"
 )
 
 const (
@@ -82,7 +83,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	}
 	d.host = newHost(p, d.admit)
 	defer d.host.close()
-	crashed, err := d.startEngine(hub.Settings{Config: settings}, faults)
+	crashed, err := d.startEngine(hub.Settings{Config: settings, Policy: routing.Default, Root: p.Root}, faults)
 	if err == nil {
 		for _, warning := range warnings {
 			d.host.logf("CONFIG", "%s", warning)
@@ -119,7 +120,7 @@ func (d *daemon) startEngine(settings hub.Settings, faults *engine.Faults) (cras
 	err = d.store.View(func(r engine.Reader) error {
 		recent, err := view.RecentMessages(r, tailHistory)
 		for _, m := range recent {
-			d.host.feed.add(control.Entry{At: m.SentAt, Message: &m.Envelope})
+			d.host.feed.add(control.Entry{At: m.SentAt, Message: m.Public()})
 		}
 		d.host.feed.restored = uint64(len(recent))
 		return err
@@ -208,7 +209,7 @@ func (d *daemon) write(ctx context.Context) {
 func (d *daemon) stopHeadlessPeers() {
 	ctx, cancel := context.WithTimeout(context.Background(), stopLimit)
 	defer cancel()
-	result, _ := hub.List(d.store, control.GetStatus{}, d.host.Now())
+	result, _ := hub.List(d.store, msg.Caller{}, control.GetStatus{}, d.host.Now())
 	status, _ := result.(control.Status)
 	var stopping []chan engine.Reply
 	for _, peer := range status.Peers {
