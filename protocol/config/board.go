@@ -18,6 +18,9 @@ const (
 	Reviewer    Role = "reviewer"
 )
 
+// Roles lists every role.
+var Roles = []Role{Planner, Implementer, Verifier, Reviewer}
+
 // Capability is something that a peer can be forbidden.
 type Capability string
 
@@ -28,6 +31,9 @@ const (
 	MayRemember  Capability = "remember"
 	MayInterrupt Capability = "important"
 )
+
+// Capabilities lists every capability.
+var Capabilities = []Capability{MayPropose, MayAssign, MayRemember, MayInterrupt}
 
 // Allows reports whether a peer, or the console, has a capability.
 func (c *Config) Allows(peer envelope.PeerID, capability Capability) bool {
@@ -81,7 +87,7 @@ type Memory struct {
 
 // Local holds what is kept from agents beyond the built-in denylist.
 type Local struct {
-	Deny []string `json:"deny"` // substrings of paths
+	Deny []string `json:"deny"` // substrings of paths; those of all files add up
 }
 
 // Experiments holds switches that exist for controlled comparisons only.

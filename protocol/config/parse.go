@@ -7,17 +7,21 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"ahub/protocol/envelope"
+	"ahub/protocol/spelling"
 )
 
 // MaxFileBytes is the size of the largest config file that is read.
-const MaxFileBytes = 1 << 20
+const MaxFileBytes = spelling.MaxFileBytes
 
 // File is the content of a config file, and what to call it in a message.
 type File struct {
 	Name string
 	Data []byte
+	// Foreign, if not nil, says why the file may be somebody else's work, or returns "" if it is
+	// known to be this machine's own. It is asked only of a file that names a command to run.
+	Foreign func() string
 }
 
 // Parse lays files over the defaults, in order and key by key. A key that it does not know is a
@@ -38,7 +42,7 @@ func Parse(files ...File) (cfg Config, warnings []string, err error) {
 
 // reader walks a file's syntax tree and the Config struct side by side.
 type reader struct {
-	name        string
+	file        File
 	text        []byte
 	set         map[string]setting // by key, for the current file
 	warnings    []string
@@ -51,15 +55,12 @@ type setting struct {
 }
 
 func (r *reader) read(file File, cfg *Config) error {
-	if len(file.Data) > MaxFileBytes {
-		return fmt.Errorf("%s is larger than the limit of %d bytes; check that it is the right file", file.Name, MaxFileBytes)
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file.Data)
+	text, err := spelling.Text(file.Name, file.Data)
 	if err != nil {
-		return fmt.Errorf("%s: %w; save it as UTF-8", file.Name, err)
+		return err
 	}
 	text = append(text, '\n') // hujson wants a line comment closed, even on the last line
-	r.name, r.text, r.set = file.Name, text, map[string]setting{}
+	r.file, r.text, r.set = file, text, map[string]setting{}
 	root, err := hujson.Parse(r.text)
 	if err != nil {
 		if r.blank() {
@@ -89,20 +90,31 @@ func (r *reader) block(node hujson.Value, target reflect.Value, path string) err
 			r.unknown(member.Name, join(path, name))
 			continue
 		}
-		key, into := join(path, keyOf(field)), target.FieldByIndex(field.Index)
-		var err error
-		switch {
-		case member.Value.Value.Kind() == 'n': // null says nothing
-		case into.Kind() == reflect.Struct:
-			err = r.block(member.Value, into, key)
-		default:
-			err = r.leaf(member.Value, into, key, field.Tag)
+		if member.Value.Value.Kind() == 'n' { // null says nothing
+			continue
 		}
-		if err != nil {
+		if err := r.field(member.Value, target.FieldByIndex(field.Index), join(path, keyOf(field)), field.Tag); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *reader) field(node hujson.Value, into reflect.Value, key string, tag reflect.StructTag) error {
+	switch into := into.Addr().Interface().(type) {
+	case *Checks:
+		return r.checks(node, into, key)
+	case *[]string:
+		return r.extend(node, into, key)
+	case *map[envelope.PeerID][]Role:
+		return perPeer(r, node, into, key, Roles)
+	case *map[envelope.PeerID][]Capability:
+		return perPeer(r, node, into, key, Capabilities)
+	}
+	if into.Kind() == reflect.Struct {
+		return r.block(node, into, key)
+	}
+	return r.leaf(node, into, key, tag)
 }
 
 func (r *reader) leaf(node hujson.Value, into reflect.Value, key string, tag reflect.StructTag) error {
@@ -110,17 +122,16 @@ func (r *reader) leaf(node hujson.Value, into reflect.Value, key string, tag ref
 	if wanted != "" {
 		return r.mismatch(node, key, wanted)
 	}
+	into.Set(value)
+	return r.once(node, key, value)
+}
+
+// once refuses a key that one file sets to two values.
+func (r *reader) once(node hujson.Value, key string, value reflect.Value) error {
 	if earlier, twice := r.set[key]; twice && !reflect.DeepEqual(earlier.value.Interface(), value.Interface()) {
 		return fmt.Errorf("%s: %s is also set on line %d, to another value; keep one of the two", r.place(node), key, earlier.line)
 	}
 	r.set[key] = setting{line: r.line(node), value: value}
-	if into.Kind() != reflect.Map || into.IsNil() {
-		into.Set(value)
-		return nil
-	}
-	for entry, element := range value.Seq2() {
-		into.SetMapIndex(entry, element)
-	}
 	return nil
 }
 
@@ -129,7 +140,7 @@ func (r *reader) line(node hujson.Value) int {
 }
 
 func (r *reader) place(node hujson.Value) string {
-	return fmt.Sprintf("%s, line %d", r.name, r.line(node))
+	return fmt.Sprintf("%s, line %d", r.file.Name, r.line(node))
 }
 
 func (r *reader) mismatch(node hujson.Value, key, wanted string) error {

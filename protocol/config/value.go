@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"ahub/protocol/codec"
 	"ahub/protocol/envelope"
+	"ahub/protocol/spelling"
 )
 
 // largest bounds a number without a max tag. As seconds, it still fits a time.Duration.
@@ -26,13 +26,16 @@ func decode(node hujson.Value, of reflect.Type, tag reflect.StructTag) (value re
 	if value.CanInt() || value.CanFloat() {
 		return value, decodeNumber(plain.Pack(), value, tag)
 	}
+	if spelling.Garbled(string(plain.Pack())) {
+		return value, "readable by saving the file as UTF-8"
+	}
 	err := codec.Unmarshal(plain.Pack(), value.Addr().Interface())
 	if choices := strings.Fields(tag.Get("oneof")); len(choices) > 0 {
-		chosen := slices.IndexFunc(choices, func(choice string) bool { return fold(choice) == fold(value.String()) })
-		if err != nil || chosen < 0 {
+		chosen, found := spelling.Find(choices, value.String())
+		if err != nil || !found {
 			return value, `"` + strings.Join(choices, `" or "`) + `"`
 		}
-		value.SetString(choices[chosen])
+		value.SetString(chosen)
 	}
 	if err != nil {
 		return value, describe(of)
@@ -69,10 +72,6 @@ func describe(of reflect.Type) string {
 		return "a number"
 	case reflect.Slice:
 		return "a list in [ ], each item " + describe(of.Elem())
-	case reflect.Map:
-		return "an object in { }, each value " + describe(of.Elem())
-	case reflect.Struct:
-		return "an object in { }"
 	default:
 		return "a whole number"
 	}

@@ -20,6 +20,7 @@ import (
 	"ahub/cmd/ahub/internal/lifecycle"
 	"ahub/cmd/ahub/internal/project"
 	"ahub/persistence/store"
+	"ahub/protocol/config"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/routing"
@@ -87,6 +88,9 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	if err == nil {
 		for _, warning := range warnings {
 			d.host.logf("CONFIG", "%s", warning)
+		}
+		if settings.Experiments.StaleNotices == config.DeliverStale {
+			d.host.logf("CONFIG", "experiments.stale_notices is %q, so notices about closed tasks are handed over", config.DeliverStale)
 		}
 		go watchProject(ctx, held, shutdown)
 		err = d.serve(ctx, func() { options.Ready(lifecycle.Started{PID: os.Getpid(), Crashed: crashed, Warnings: warnings}) })

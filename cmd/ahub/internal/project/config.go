@@ -21,20 +21,22 @@ const (
 func (p Project) LoadConfig() (cfg config.Config, warnings []string, err error) {
 	var files []config.File
 	for _, name := range []string{SharedConfig, LocalConfig} {
-		data, err := readConfig(p.ConfigFile(name))
+		data, err := readSettings(p.ConfigFile(name))
 		if errors.Is(err, os.ErrNotExist) {
 			continue
 		}
 		if err != nil {
 			return config.Default(), nil, fmt.Errorf("cannot read the settings: %w", err)
 		}
-		files = append(files, config.File{Name: path.Join(locate.ConfigDir, name), Data: data})
+		files = append(files, config.File{
+			Name: path.Join(locate.ConfigDir, name), Data: data, Foreign: func() string { return p.foreign(name) },
+		})
 	}
 	return config.Parse(files...)
 }
 
-// readConfig stops one byte past the limit, which is enough for Parse to refuse the file.
-func readConfig(path string) ([]byte, error) {
+// readSettings stops one byte past the limit, which is enough for Parse to refuse the file.
+func readSettings(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
