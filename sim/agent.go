@@ -190,15 +190,37 @@ func (a *agent) nextMove(task control.Task) control.For[control.TaskResult] {
 			return control.Review{Task: task.ID, Verdict: string(record.ChangesRequested), Note: "not yet"}
 		}
 		return control.Review{Task: task.ID, Verdict: string(record.Approved)}
-	case !task.State.Open() || task.Owner != a.ID:
+	case !task.State.Open() || task.Owner != a.ID || task.Checking:
 		return nil
 	case w.chance(0.1):
 		return control.Decline{Task: task.ID, Reason: "not for me"}
 	case task.State == record.Proposed && w.chance(0.8):
-		return control.Accept{Task: task.ID}
+		return control.Accept{Task: task.ID, Plan: record.Plan{Paths: []string{oneOf(w.random, claims...)}}}
 	default:
-		return control.Finish{Task: task.ID, Summary: "finished"}
+		return control.Finish{Task: task.ID, Summary: oneOf(w.random, "finished", "finished", "for "+piiText)}
 	}
+}
+
+// edit may change a file, as one tool call of a turn. It returns what that tool reports, which
+// for a shell command is nothing.
+func (a *agent) edit() (wrote []string) {
+	w := a.world
+	if !w.chance(0.4) {
+		return nil
+	}
+	path := oneOf(w.random, files...)
+	w.tree.write(write{path: path, by: a.ID, watched: w.witness.watches(a.ID)})
+	if w.chance(0.3) {
+		return nil
+	}
+	return []string{"/project/" + path}
+}
+
+func (a *agent) remember() {
+	a.chores = append(a.chores, func(tools *link, done func()) {
+		note := control.Remember{Text: oneOf(a.world.random, "mind the token in src", "about "+piiText)}
+		ask(tools, note, func(control.Remembered, *control.Error) { done() })
+	})
 }
 
 func (a *agent) propose(owner envelope.PeerID) {

@@ -116,7 +116,7 @@ func (c *claude) step() {
 func (c *claude) useTool() {
 	c.report(control.Progress{Stage: control.ToolStarted, Tool: "t"}, func() {
 		c.work(func() {
-			c.report(control.Progress{Stage: control.ToolEnded, Tool: "t"}, func() {
+			c.report(control.Progress{Stage: control.ToolEnded, Tool: "t", Wrote: c.edit()}, func() {
 				c.hook(control.Take{Route: record.RouteBoundary}, func(reply engine.Reply) {
 					c.absorb(reply)
 					c.step()

@@ -118,7 +118,7 @@ func (c *codex) step(turn *nativeTurn) {
 func (c *codex) useTool(turn *nativeTurn) {
 	c.holder.report(control.Progress{Turn: turn.id, Stage: control.ToolStarted, Tool: "t"})
 	c.work(func() {
-		c.holder.report(control.Progress{Turn: turn.id, Stage: control.ToolEnded, Tool: "t"})
+		c.holder.report(control.Progress{Turn: turn.id, Stage: control.ToolEnded, Tool: "t", Wrote: c.edit()})
 		c.step(turn)
 	})
 }

@@ -23,6 +23,7 @@ func (c *console) tell(command control.Command) { c.link.send(command, func(engi
 
 func (c *console) apply(step Step) {
 	witness := &c.world.witness
+	recent := envelope.TaskID(len(witness.tasks) - step.N/10%3)
 	switch step.Op {
 	case OpSay:
 		send := control.Send{To: []envelope.PeerID{step.Peer}, Text: markers[step.N%len(markers)] + witness.newToken()}
@@ -32,9 +33,25 @@ func (c *console) apply(step Step) {
 			}
 		})
 	case OpAssign:
-		c.tell(control.Propose{Title: witness.newToken(), Owner: []envelope.PeerID{step.Peer, ""}[step.N%2]})
+		proposal := control.Propose{Title: witness.newToken(), Refs: record.Refs{Paths: []string{claims[step.N%len(claims)]}}}
+		if step.N%3 == 0 {
+			proposal.Owner = step.Peer
+		} else if step.N%3 == 1 {
+			proposal.After = []envelope.TaskID{recent}
+		}
+		c.tell(proposal)
 	case OpCancel:
-		c.tell(control.Cancel{Task: envelope.TaskID(len(witness.tasks) - step.N%3)})
+		c.tell(control.Cancel{Task: recent})
+	case OpReassign:
+		c.tell([]control.Command{control.Assign{Task: recent, Peer: step.Peer}, control.Escalate{Task: recent}}[step.N%2])
+	case OpPII:
+		c.handlePII(step)
+	case OpUndo:
+		ask(c.link, control.ListTurns{Peer: step.Peer}, func(list control.Turns, _ *control.Error) {
+			if len(list.Turns) > 0 {
+				c.tell(control.Undo{Turn: list.Turns[step.N%min(3, len(list.Turns))].ID, Apply: true})
+			}
+		})
 	case OpPause, OpResume:
 		c.tell(control.Pause{Peer: step.Peer, Paused: step.Op == OpPause})
 	case OpResolve:
@@ -45,6 +62,26 @@ func (c *console) apply(step Step) {
 			}
 		})
 	}
+}
+
+// handlePII takes the oldest unfinished PII task one step further, or proposes one.
+func (c *console) handlePII(step Step) {
+	witness := &c.world.witness
+	for id := range envelope.TaskID(len(witness.stored)) {
+		if task := witness.stored[id+1]; task.PII && !task.State.Finished() {
+			c.tell([]control.Command{
+				control.Finish{Task: task.ID, Summary: canary},
+				control.Review{Task: task.ID, Verdict: "approved", Note: canary},
+				control.Assign{Task: task.ID, Peer: step.Peer},
+				control.Cancel{Task: task.ID, Reason: canary},
+			}[step.N%4])
+			c.world.agent(step.Peer).takeOn(task.ID)
+			return
+		}
+	}
+	c.tell(control.Propose{
+		Title: canary + " " + witness.newToken(), Detail: piiText, Refs: record.Refs{Paths: []string{"src", canary}},
+	})
 }
 
 func (c *console) resolve(row string, revision uint64, action record.Action) {
@@ -87,7 +124,7 @@ func (c *console) tidy() (unfinished string) {
 	}
 	stored := w.server.disk.reader()
 	for _, peer := range must(engine.All[record.Peer](stored, record.PeerPrefix)) {
-		if peer.Paused {
+		if w.witness.failing[peer.ID] = peer.Failing(); peer.Paused {
 			c.tell(control.Pause{Peer: peer.ID})
 		}
 	}
@@ -96,7 +133,7 @@ func (c *console) tidy() (unfinished string) {
 		c.attendTo(row)
 	}
 	for _, task := range must(engine.All[record.Task](stored, record.LiveTaskPrefix)) {
-		if task.Owner != "" {
+		if w.witness.canFinish(task) || task.Blocked && !w.witness.waits(task) {
 			unfinished = task.Line()
 		}
 	}

@@ -11,9 +11,11 @@ import (
 
 // rowStored checks one change of a journal row.
 func (w *witness) rowStored(row *record.Row) {
-	if was := w.rows[row.ID]; was != nil {
+	was := w.rows[row.ID]
+	if was != nil {
 		w.checkRowChange(was, row)
 	}
+	w.checkStaleness(row, row.HandOver != nil && (was == nil || was.HandOver == nil || was.HandOver.Seq != row.HandOver.Seq))
 	w.rows[row.ID] = row
 	if !row.State.Settled() {
 		return
@@ -79,7 +81,7 @@ func (w *witness) checkStore() {
 
 // accountsFor reports whether a row holds an item still, or says why its agent will not get it.
 func accountsFor(row *record.Row, item record.Item) bool {
-	return !row.State.Settled() || item.Withdrawn || strings.HasPrefix(row.Reason, "undeliverable") ||
+	return !row.State.Settled() || item.Withdrawn || droppedAsStale(row) || strings.HasPrefix(row.Reason, "undeliverable") ||
 		row.Resolution != nil && row.Resolution.Action != record.ActionRetry
 }
 

@@ -21,7 +21,14 @@ const (
 	NoStaleGeneration Property = "no-stale-generation"
 	// OneOwner: a task moves only along its state machine, and only by the hand that may move it.
 	OneOwner Property = "one-owner"
-	// Drains: once faults stop, every queue empties and every task with an owner finishes.
+	// NoStaleNotice: no notice is handed over once its recipient has left the task that it is
+	// about, and nothing else is dropped as stale.
+	NoStaleNotice Property = "no-stale-notice"
+	// PIIContained: nothing of a PII task reaches an agent, an event, a note or the log.
+	PIIContained Property = "pii-contained"
+	// NoFalseCredit: what one peer's recorded turn changed is never credited to, or undone with, another's.
+	NoFalseCredit Property = "no-false-credit"
+	// Drains: once faults stop, every queue empties and every task that can finish does.
 	Drains Property = "drains"
 	// StoreIsWhole: the hub starts from whatever a crash leaves, settled rows and receipts never
 	// change, and no handler panics unless it was made to.

@@ -18,11 +18,13 @@ type Scenario struct {
 
 // Setup is what a run starts from. Seed decides all that the steps leave open.
 type Setup struct {
-	Seed       uint64
-	Config     config.Config
-	Condenser  bool
-	MishapRate float64
-	Agents     []Cast
+	Seed          uint64
+	Config        config.Config
+	Condenser     bool
+	Snapshots     bool
+	CheckFailures float64 // the chance that a check fails
+	MishapRate    float64
+	Agents        []Cast
 }
 
 // Cast describes one agent.
@@ -46,6 +48,10 @@ const (
 	OpAssign    Op = "assign"    // the console proposes a task for Peer
 	OpPropose   Op = "propose"   // Peer proposes a task for Other, or claims it
 	OpCancel    Op = "cancel"    // the console cancels a task
+	OpReassign  Op = "reassign"  // the console gives a task to Peer, or escalates it
+	OpPII       Op = "pii"       // the console proposes a task with PII, or moves one on
+	OpRemember  Op = "remember"  // Peer saves a note
+	OpUndo      Op = "undo"      // the console undoes a turn of Peer
 	OpPause     Op = "pause"     // the console pauses Peer
 	OpResume    Op = "resume"    // the console resumes Peer
 	OpResolve   Op = "resolve"   // the console resolves a row of Peer
@@ -63,7 +69,7 @@ const (
 // Ops lists every op, the ordinary ones as often as they should be drawn.
 var Ops = []Op{
 	OpSay, OpSay, OpSend, OpSend, OpSend, OpSend, OpBurst, OpAssign, OpAssign, OpPropose, OpPropose, OpCancel,
-	OpPause, OpResume, OpResume, OpResolve,
+	OpReassign, OpPII, OpRemember, OpUndo, OpPause, OpResume, OpResume, OpResolve,
 	OpCut, OpKill, OpQuit, OpGhost, OpCrash, OpRestart, OpFailpoint, OpFailpoint, OpFillDisk, OpClockJump,
 }
 
@@ -105,6 +111,11 @@ func GenerateSetup(seed uint64) Setup {
 	c.QueueCap, c.MaxHops, c.Inference.DigestMinItems = oneOf(random, 4, 200), oneOf(random, 2, 8), 2
 	if random.IntN(2) == 0 {
 		c.Limits = config.Limits{}
+	}
+	setup.Snapshots, setup.CheckFailures = random.IntN(4) > 0, 0.3
+	c.Checks.Implement, c.Tasks.ReleaseAfterMin, c.Snapshots.Keep = oneOf(random, "", "", "make test"), oneOf(random, 0, 0.05, 30), oneOf(random, 2, 20)
+	if random.IntN(10) == 0 {
+		c.Experiments.StaleNotices = config.DeliverStale
 	}
 	for n := range 2 + random.IntN(3) {
 		kind := oneOf(random, record.KindClaude, record.KindCodex, record.KindMCP)

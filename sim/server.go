@@ -2,7 +2,6 @@ package sim
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -36,6 +35,7 @@ type server struct {
 	lastCall    msg.Call
 	waiting     map[msg.Call]func(engine.Reply)
 	writing     bool
+	lanes       map[string]time.Duration // when each line of jobs is free
 }
 
 func newServer(w *World, system *engine.System, settings hub.Settings) server {
@@ -55,6 +55,7 @@ func (s *server) start() {
 		return
 	}
 	s.faults, s.waiting = engine.NewFaults(func() { panic(errCrash) }), map[msg.Call]func(engine.Reply){}
+	s.lanes = map[string]time.Duration{}
 	started, meta, err := engine.Start(engine.Options{
 		System: s.system, Store: s.disk, Host: s, Assemble: s.settings.Assemble, Scheduler: s.scheduler, Faults: s.faults,
 	})
@@ -138,6 +139,13 @@ func (s *server) write() {
 
 // serve handles a command as the daemon does, and returns its call if it has one.
 func (s *server) serve(caller msg.Caller, command control.Command, id control.RequestID, answer func(engine.Reply)) msg.Call {
+	if caller.Role != control.RoleConsole {
+		plain := answer
+		answer = func(reply engine.Reply) {
+			s.world.witness.contained("a reply to "+string(caller.Peer), reply.Result)
+			plain(reply)
+		}
+	}
 	refusal := hub.Permit(caller, command)
 	var listing control.Result
 	if refusal == nil {
@@ -192,18 +200,6 @@ func (s *server) Reply(reply engine.Reply) {
 
 func (s *server) StartTimer(after time.Duration, expiry engine.Input) {
 	s.later(after, func() { s.admit(expiry) })
-}
-
-func (s *server) StartJob(owner msg.Address, job msg.Job) {
-	w := s.world
-	took, result := 100*time.Millisecond+w.upTo(time.Second), job.Failed("the simulated job failed")
-	if w.mishap() {
-		took = w.upTo(20 * time.Second)
-	}
-	if condense, ok := job.(msg.Condense); ok && !w.mishap() {
-		result = msg.Condensed{ID: condense.ID, Summary: fmt.Sprintf("a summary of %d messages", len(condense.Messages))}
-	}
-	s.later(took, func() { s.admit(s.engine.JobResult(owner, job, result)) })
 }
 
 // must is for errors that only a bug in the simulator can cause.

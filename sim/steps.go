@@ -44,6 +44,8 @@ func (a *agent) apply(step Step) {
 		}
 	case OpPropose:
 		a.propose(step.Other)
+	case OpRemember:
+		a.remember()
 	case OpGhost:
 		a.haunt(step.N)
 		return
@@ -52,7 +54,7 @@ func (a *agent) apply(step Step) {
 		return
 	}
 	switch step.Op {
-	case OpSend, OpBurst, OpPropose:
+	case OpSend, OpBurst, OpPropose, OpRemember:
 		s.client.prompt()
 	case OpCut:
 		[]*link{s.holder, s.tools}[step.N%2].cut()

@@ -13,6 +13,7 @@ import (
 type taskState struct {
 	state           record.TaskState
 	owner, reviewer envelope.PeerID
+	last            record.TaskEvent
 }
 
 type party int
@@ -35,10 +36,19 @@ func states(list ...record.TaskState) []record.TaskState { return list }
 
 var (
 	openStates = states(record.Proposed, record.InProgress, record.ChangesRequested)
+	liveStates = append(states(record.InReview), openStates...)
 	handingOn  = move{from: openStates, to: states(record.Proposed), changesOwner: true}
 	moves      = map[record.TaskEvent]move{
 		record.TaskProposed:         {from: states(""), to: states(record.Proposed)},
 		record.TaskAssigned:         handingOn,
+		record.TaskBlocked:          {from: states(record.Proposed), to: states(record.Proposed)},
+		record.TaskReady:            {from: states(record.Proposed), to: states(record.Proposed)},
+		record.TaskReleased:         handingOn,
+		record.TaskChecking:         {from: states(record.InProgress), to: states(record.InProgress), by: theOwner},
+		record.TaskCheckPassed:      {from: states(record.InProgress), to: states(record.InProgress)},
+		record.TaskCheckFailed:      {from: states(record.InProgress), to: states(record.InProgress)},
+		record.TaskCheckInterrupted: {from: openStates, to: openStates},
+		record.TaskCheckLate:        {from: liveStates, to: liveStates},
 		record.TaskReassigned:       handingOn,
 		record.TaskUnassigned:       handingOn,
 		record.TaskEscalated:        handingOn,
@@ -49,7 +59,7 @@ var (
 		record.TaskApproved:         {from: states(record.InReview), to: states(record.Approved), by: theReviewer},
 		record.TaskChangesRequested: {from: states(record.InReview), to: states(record.ChangesRequested), by: theReviewer},
 		record.TaskReopened:         {from: states(record.ChangesRequested), to: states(record.InProgress)},
-		record.TaskCancelled:        {from: append(states(record.InReview), openStates...), to: states(record.Cancelled), by: theConsole},
+		record.TaskCancelled:        {from: liveStates, to: states(record.Cancelled), by: theConsole},
 	}
 )
 
@@ -77,6 +87,13 @@ func (w *witness) taskMoved(e *event.Task) {
 		w.fail(OneOwner, "task #%d went from %s to %s by %q", e.ID, task.owner, e.Owner, e.Event)
 	case e.Owner != "" && e.Owner == e.Reviewer:
 		w.fail(OneOwner, "%s both owns and reviews task #%d", e.Owner, e.ID)
+	case e.Event == record.TaskCheckPassed && task.last != record.TaskChecking:
+		w.fail(NoStaleGeneration, "a check of task #%d counted after %q", e.ID, task.last)
+	case e.Event == record.TaskDone && w.world.server.settings.Config.Checks.For(e.Class) != "" && task.last != record.TaskCheckPassed:
+		w.fail(OneOwner, "task #%d was done after %q, and not after its check", e.ID, task.last)
 	}
-	*task = taskState{state: e.State, owner: e.Owner, reviewer: e.Reviewer}
+	task.state, task.owner, task.reviewer = e.State, e.Owner, e.Reviewer
+	if e.Event != record.TaskReviewerChanged && e.Event != record.TaskCheckLate {
+		task.last = e.Event
+	}
 }

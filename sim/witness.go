@@ -32,6 +32,11 @@ type witness struct {
 	rows     map[string]*record.Row
 	tasks    map[envelope.TaskID]*taskState
 	events   []byte
+	stored   map[envelope.TaskID]*record.Task
+	owners   map[envelope.TaskID][]envelope.PeerID // all that each has had
+	failing  map[envelope.PeerID]bool
+	checks   map[checkRun]bool
+	turns    map[envelope.PeerID]*record.TurnLog // the latest of each
 }
 
 // copyOf is one peer's copy of a message.
@@ -49,6 +54,8 @@ func newWitness(w *World) witness {
 	return witness{
 		world: w, messages: map[string]*record.Message{}, byToken: map[string]string{}, answers: map[string][]envelope.PeerID{},
 		seen: map[copyOf]*reading{}, retries: map[copyOf]int{}, rows: map[string]*record.Row{}, tasks: map[envelope.TaskID]*taskState{},
+		stored: map[envelope.TaskID]*record.Task{}, owners: map[envelope.TaskID][]envelope.PeerID{}, failing: map[envelope.PeerID]bool{},
+		checks: map[checkRun]bool{}, turns: map[envelope.PeerID]*record.TurnLog{},
 	}
 }
 
@@ -89,6 +96,9 @@ func (w *witness) acknowledged(sent control.Sent) {
 
 // saw notes that an agent read a delivery, and returns the messages in it.
 func (w *witness) saw(peer envelope.PeerID, d *control.Delivery) []sighting {
+	if strings.Contains(d.Text, piiText) {
+		w.fail(PIIContained, "the hub passed text that matches a PII pattern on to %s: %s", peer, d.Text)
+	}
 	found := sightings(d.Text)
 	for _, m := range found {
 		c := copyOf{m.id, peer}
@@ -110,6 +120,9 @@ func (w *witness) saw(peer envelope.PeerID, d *control.Delivery) []sighting {
 }
 
 func (w *witness) noted(note *engine.Note) {
+	if w.contained("the log", []byte(note.Notice)); note.Message != nil {
+		w.contained("the log", []byte(note.Message.Body))
+	}
 	if narrate := w.world.Narrate; narrate != nil {
 		text := note.Notice
 		if m := note.Message; m != nil {
@@ -140,6 +153,13 @@ func (w *witness) committed(writes []engine.Write) {
 		case strings.HasPrefix(key, record.LiveTaskPrefix), strings.HasPrefix(key, record.FinishedTaskPrefix):
 			task := decode[record.Task](write.Value)
 			w.claimToken(task.Title, "task "+strconv.Itoa(int(task.ID)))
+			w.taskStored(task)
+		case strings.HasPrefix(key, record.FootprintPrefix):
+			w.footprintStored(decode[record.Footprint](write.Value))
+		case strings.HasPrefix(key, record.RecentTurnPrefix):
+			w.turnStored(decode[record.TurnLog](write.Value))
+		case strings.HasPrefix(key, record.NotePrefix):
+			w.contained("a note", write.Value)
 		}
 	}
 }
@@ -166,7 +186,10 @@ func (w *witness) messageStored(m *record.Message) {
 	}
 }
 
-func (w *witness) appendEvents(lines []byte) { w.events = append(w.events, lines...) }
+func (w *witness) appendEvents(lines []byte) {
+	w.contained("an event", lines)
+	w.events = append(w.events, lines...)
+}
 
 func (w *witness) restoreEvents(last []byte) {
 	if !bytes.HasSuffix(w.events, last) {

@@ -19,12 +19,14 @@ import (
 // World is one simulated run.
 type World struct {
 	clock
-	random  *rand.Rand
-	trace   xxhash.Digest
-	server  server
-	console console
-	agents  []*agent
-	witness witness
+	random        *rand.Rand
+	trace         xxhash.Digest
+	server        server
+	console       console
+	agents        []*agent
+	witness       witness
+	tree          tree
+	checkFailures float64
 	// mishapRate is the chance of each small fault of an agent or a link. The last phase has none.
 	mishapRate float64
 	// Narrate, if set, hears each line of the hub's log and each step.
@@ -33,10 +35,14 @@ type World struct {
 
 // NewWorld starts a hub and its agents. Runs that follow each other may share a system.
 func NewWorld(system *engine.System, setup Setup) *World {
-	w := &World{random: rand.New(rand.NewPCG(setup.Seed, 1)), mishapRate: setup.MishapRate}
+	w := &World{random: rand.New(rand.NewPCG(setup.Seed, 1)), mishapRate: setup.MishapRate, checkFailures: setup.CheckFailures}
+	w.tree.versions = map[string]int{}
+	policy := routing.Default()
 	w.trace.Reset()
 	w.witness = newWitness(w)
-	w.server = newServer(w, system, hub.Settings{Config: setup.Config, Condenser: setup.Condenser, Policy: routing.Default, Root: "/project"})
+	w.server = newServer(w, system, hub.Settings{
+		Config: setup.Config, Condenser: setup.Condenser, Snapshots: setup.Snapshots, Root: "/project", Policy: func() *routing.Policy { return policy },
+	})
 	w.server.start()
 	w.console = newConsole(w)
 	for _, cast := range setup.Agents {

@@ -202,9 +202,7 @@ func (a *Actor) weigh(task *record.Task, weight int) {
 func (a *Actor) retire(s *engine.Step, at int) {
 	c := a.live[at]
 	a.live = slices.Delete(a.live, at, at+1)
-	if len(c.footprint.Touched)+len(c.footprint.Overlaps) > 0 {
-		s.Delete(c.footprint.Key())
-	}
+	s.Delete(c.footprint.Key())
 	if c.State == record.Approved {
 		a.board.Approved++
 	} else {

@@ -90,10 +90,14 @@ func (p *post) stopAll() {
 func (p *post) run(r *round) error {
 	p.round, p.panicked = r, nil
 	p.exchange([]*letter{{to: r.input.To, message: r.input.Message}})
-	for len(p.output.deferred) > 0 {
-		deferred := p.output.deferred
-		p.output.deferred = nil
-		p.exchange(deferred)
+	for len(p.output.deferred)+len(p.output.last) > 0 {
+		phase := &p.output.deferred
+		if len(*phase) == 0 {
+			phase = &p.output.last
+		}
+		letters := *phase
+		*phase = nil
+		p.exchange(letters)
 	}
 	for _, c := range p.stopped {
 		p.system.proto.Root.Stop(c.pid)

@@ -64,7 +64,7 @@ func (r *round) seal(out *output, remembered *requests) error {
 	return nil
 }
 
-// encode keeps the last change of each key.
+// encode keeps the last change of each key, in the order made.
 func (r *round) encode(changes []change) error {
 	r.writes = make([]Write, 0, len(changes))
 	later := make(map[string]bool)
@@ -82,11 +82,13 @@ func (r *round) encode(changes []change) error {
 		}
 		r.writes = append(r.writes, write)
 	}
+	slices.Reverse(r.writes)
 	return nil
 }
 
 func (o *output) reset() {
 	empty(&o.deferred)
+	empty(&o.last)
 	empty(&o.changes)
 	empty(&o.events)
 	empty(&o.notes)

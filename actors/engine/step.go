@@ -45,6 +45,7 @@ type Step struct {
 // output is what steps ask to have stored and done.
 type output struct {
 	deferred []*letter
+	last     []*letter
 	changes  []change
 	events   []event.Event
 	notes    []Note
@@ -78,6 +79,7 @@ type job struct {
 // drainInto moves everything in o to the end of into.
 func (o *output) drainInto(into *output) {
 	move(&into.deferred, &o.deferred)
+	move(&into.last, &o.last)
 	move(&into.changes, &o.changes)
 	move(&into.events, &o.events)
 	move(&into.notes, &o.notes)
@@ -127,6 +129,12 @@ func (s *Step) Send(to msg.Address, m msg.Message) {
 // WhenQuiet delivers m to this actor once no other mail is left in this round.
 func (s *Step) WhenQuiet(m msg.Message) {
 	s.deferred = append(s.deferred, &letter{from: s.self, to: s.self, message: m})
+}
+
+// AtHandOver is WhenQuiet for the round's last phase, which begins when all else is done.
+// Nothing in that phase may change a task, so what is learned in it still holds at the commit.
+func (s *Step) AtHandOver(m msg.Message) {
+	s.last = append(s.last, &letter{from: s.self, to: s.self, message: m})
 }
 
 // After delivers m to this actor in a later round, unless the hub restarts or reloads first.

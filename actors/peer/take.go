@@ -74,7 +74,7 @@ func (a *Actor) attend(s *engine.Step) {
 	}
 	if at, _ := a.nextTaker(s); at >= 0 {
 		a.scheduled = true
-		s.WhenQuiet(msg.HandOver{})
+		s.AtHandOver(msg.HandOver{})
 		return
 	}
 	a.dismiss(s, func(t taker) bool { return t.hasty && (t.route != record.RouteStop || !a.preparing) })

@@ -33,7 +33,8 @@ func (a *Actor) outdateCheck() {
 
 func (a *Actor) checked(s *engine.Step, m msg.Checked) {
 	t, check := &a.task, a.task.Check
-	if check == nil || check.Entry != m.Entry {
+	if check == nil || check.Entry != m.Entry { // a later done has started another
+		a.record(s, envelope.Hub, record.TaskCheckLate, m.Outcome)
 		return
 	}
 	t.Check = nil
@@ -44,7 +45,7 @@ func (a *Actor) checked(s *engine.Step, m msg.Checked) {
 	switch {
 	case check.Late:
 		a.record(s, envelope.Hub, record.TaskCheckLate, m.Outcome)
-		if t.State == record.InProgress {
+		if t.State == record.InProgress && t.Owner == check.By {
 			tellOwner("the task changed while its check ran, so that result does not count.", "Next: when the work is finished, "+again)
 		}
 	case m.Interrupted:

@@ -19,7 +19,7 @@ func (a *Actor) finish(s *engine.Step, cause msg.Cause, finish control.Finish) *
 		return refusal
 	}
 	t := &a.task
-	if t.Check != nil {
+	if t.Check != nil && !t.Check.Late {
 		return control.Refusef("the check of task #%d is still running; its result will come as a message", t.ID)
 	}
 	if t.State != record.InProgress {

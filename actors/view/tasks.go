@@ -71,7 +71,7 @@ func Task(r engine.Reader, id envelope.TaskID, reveal bool) (control.Task, error
 func showTask(t *record.Task, reveal bool) control.Task {
 	shown := control.Task{
 		ID: t.ID, Title: "[pii]", Class: t.Class, State: t.State, Owner: t.Owner, Reviewer: t.Reviewer,
-		Deps: t.Deps, Blocked: t.Blocked, Checking: t.Check != nil, Rejections: t.Rejections, Created: t.Created, Updated: t.Updated,
+		Deps: t.Deps, Blocked: t.Blocked, Checking: t.Check != nil && !t.Check.Late, Rejections: t.Rejections, Created: t.Created, Updated: t.Updated,
 	}
 	if !t.PII || reveal {
 		shown.Title, shown.Detail, shown.Refs, shown.Plan = t.Title, t.Detail, t.Refs, t.Plan
