@@ -128,6 +128,9 @@ func (e *Engine) Admit(in Input) {
 	}
 	if latest := e.requests.latest(in.ID.Caller); latest != nil && in.ID.Seq <= latest.Seq {
 		reply := Reply{Call: in.Call, Result: latest.Result}
+		if latest.Refusal != "" {
+			reply.Error = control.Refusef("%s", latest.Refusal)
+		}
 		if in.ID.Seq < latest.Seq {
 			reply = Reply{Call: in.Call, Error: control.Errorf(control.CodeStale, "this request was overtaken by a later one of the same caller")}
 		}

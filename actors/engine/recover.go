@@ -69,6 +69,9 @@ func (e *Engine) goDown(failure error) {
 				again = append(again, *reply.Bounce)
 			}
 		}
+		for _, j := range r.jobs {
+			again = append(again, j.failure("the store failed before it could start"))
+		}
 	}
 	e.backlog = append(again, e.backlog...)
 	e.answerWaiting(storageError(failure))

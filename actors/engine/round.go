@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ahub/protocol/codec"
+	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/event"
 	"ahub/protocol/record"
@@ -43,9 +44,15 @@ func (r *round) seal(out *output, remembered *requests) error {
 			if reply.Result, err = codec.Marshal(a.result); err != nil {
 				return err
 			}
-			if id := r.input.ID; a.call == r.input.Call && id.Caller != "" {
-				out.changes = remembered.add(out.changes, r.now, &record.Request{Caller: id.Caller, Seq: id.Seq, Result: reply.Result})
+		}
+		// A refusal is worth remembering only if it left a trace, as a message past the hop cap does.
+		final := a.refusal == nil || a.refusal.Code == control.CodeRefused && len(out.changes)+len(out.events) > 0
+		if id := r.input.ID; final && a.call == r.input.Call && id.Caller != "" {
+			request := &record.Request{Caller: id.Caller, Seq: id.Seq, Result: reply.Result}
+			if a.refusal != nil {
+				request.Refusal = a.refusal.Message
 			}
+			out.changes = remembered.add(out.changes, r.now, request)
 		}
 		r.replies = append(r.replies, reply)
 	}

@@ -76,6 +76,10 @@ type job struct {
 	job   msg.Job
 }
 
+func (j job) failure(reason string) Input {
+	return Input{To: j.owner, Message: j.job.Failed(reason), Observed: true}
+}
+
 // drainInto moves everything in o to the end of into.
 func (o *output) drainInto(into *output) {
 	move(&into.deferred, &o.deferred)

@@ -162,7 +162,7 @@ func (w *writer) release(r *round) {
 	}
 	for _, j := range r.jobs {
 		if err := w.faults.Hit(FailBeforeJob); err != nil {
-			w.host.StartTimer(0, Input{To: j.owner, Message: j.job.Failed(err.Error()), Observed: true})
+			w.host.StartTimer(0, j.failure(err.Error()))
 		} else {
 			w.host.StartJob(j.owner, j.job)
 		}

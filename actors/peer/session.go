@@ -18,7 +18,7 @@ func (a *Actor) checkCaller(r msg.Request) *control.Error {
 		return control.Errorf(control.CodeStale, "another session has attached as %s since this one; start this agent again", a.peer.ID)
 	}
 	switch r.Command.(type) {
-	case control.Take, control.AwaitStop, control.Leave, control.SessionStarted, control.TurnStarted, control.Progress, control.TurnEnded:
+	case control.Take, control.AwaitStop, control.SessionStarted, control.TurnStarted, control.Progress, control.TurnEnded:
 		if !a.peer.Attached() || caller.Role == control.RolePeer && caller.Generation != a.peer.Generation {
 			return control.Errorf(control.CodeOffline, "%s is not attached; see `ahub status`", a.peer.ID)
 		}

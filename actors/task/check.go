@@ -33,8 +33,10 @@ func (a *Actor) outdateCheck() {
 
 func (a *Actor) checked(s *engine.Step, m msg.Checked) {
 	t, check := &a.task, a.task.Check
-	if check == nil || check.Entry != m.Entry { // a later done has started another
-		a.record(s, envelope.Hub, record.TaskCheckLate, m.Outcome)
+	if check == nil || check.Entry != m.Entry {
+		if !m.Interrupted { // a later done has started another
+			a.record(s, envelope.Hub, record.TaskCheckLate, m.Outcome)
+		}
 		return
 	}
 	t.Check = nil

@@ -238,7 +238,7 @@ func (a *Actor) snapshotted(s *engine.Step, m msg.Snapshotted) {
 			s.Put(turn)
 			a.lookBack(s, turn)
 		}
-	default:
+	case turn.EndedAt != 0:
 		turn.After, turn.Files, turn.FileCount = m.ID, bounded(m.Changed), len(m.Changed)
 		if turn.SnapshotMs += m.Ms; m.ID == "" {
 			turn.Unknown = "no snapshot could be taken at its end: " + envelope.Clip(m.Failure, 300)

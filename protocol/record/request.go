@@ -9,7 +9,8 @@ type Request struct {
 	Seq    uint64 `json:"seq"`
 	// AwakeMs dates it on a clock that leaves out sleep and downtime, through which a retry may wait.
 	AwakeMs int64     `json:"awakeMs"`
-	Result  codec.Raw `json:"result"`
+	Result  codec.Raw `json:"result,omitzero"`
+	Refusal string `json:"refusal,omitzero"`
 }
 
 // Key implements Record.
