@@ -43,7 +43,7 @@ func TestAStaleNoticeIsDroppedAfterARestartUnlessTheExperimentDeliversIt(t *test
 }
 
 func TestHundredsOfStaleNoticesDoNotHoldUpTheInbox(t *testing.T) {
-	s := newStage(t)
+	s := newStage(t, func(setup *Setup) { setup.Config.QueueCap = 1000 })
 	a, b := s.attach("a", record.KindMCP), s.attach("b", record.KindMCP)
 	b.claim("src")
 	for range 450 {

@@ -47,6 +47,7 @@ func (l *link) connect() {
 		l.world.after(100*time.Millisecond+l.world.upTo(300*time.Millisecond), l.connect)
 		return
 	}
+	l.hello.Dial++
 	l.socket.hello(l.hello, func(reply engine.Reply) {
 		if reply.Error != nil {
 			l.cut()

@@ -1,6 +1,8 @@
 package peer
 
 import (
+	"slices"
+
 	"ahub/actors/engine"
 	"ahub/actors/msg"
 	"ahub/protocol/control"
@@ -26,7 +28,30 @@ func (a *Actor) checkCaller(r msg.Request) *control.Error {
 	return nil
 }
 
+// dial is the newest connection of a process.
+type dial struct {
+	process string
+	n       uint64
+}
+
+// overtaken reports whether the process has connected again since it sent hello.
+func (a *Actor) overtaken(hello control.Hello) bool {
+	const remembered = 16
+	if at := slices.IndexFunc(a.dials, func(d dial) bool { return d.process == hello.Process }); at >= 0 {
+		if a.dials[at].n > hello.Dial {
+			return true
+		}
+		a.dials = slices.Delete(a.dials, at, at+1)
+	}
+	a.dials = append(a.dials[max(0, len(a.dials)-remembered):], dial{hello.Process, hello.Dial})
+	return false
+}
+
 func (a *Actor) hello(s *engine.Step, r msg.Request, hello control.Hello) {
+	if a.overtaken(hello) {
+		s.Refuse(r.Call, control.Errorf(control.CodeStale, "this process has a newer connection"))
+		return
+	}
 	// The process has one connection, so its earlier one is dead even if nobody has noticed yet.
 	a.dismiss(s, func(t taker) bool { return t.caller.Process == hello.Process })
 	if hello.Role == control.RolePeer {

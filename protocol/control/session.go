@@ -26,6 +26,8 @@ type Hello struct {
 	// Session, for RoleTools, is the Process of the connection that holds the peer, if known.
 	// The hub refuses tools of a session that was replaced.
 	Session string `json:"session,omitzero"`
+	// Dial counts the process's connections, so that a hello which it gave up on cannot undo a later one.
+	Dial uint64 `json:"dial,omitzero"`
 	// LastDelivery is the Seq of the newest delivery that this process has read from the socket.
 	// Later ones that were meant for it provably never arrived, and are queued again.
 	LastDelivery uint64 `json:"lastDelivery,omitzero"`

@@ -168,6 +168,7 @@ func (c *Client) connect(ctx context.Context) (*conn, error) {
 
 func (c *Client) greet(ctx context.Context, fresh *conn) error {
 	c.mu.Lock()
+	c.hello.Dial++
 	hello := c.hello
 	c.mu.Unlock()
 	hello.LastDelivery = c.lastDelivery.Load()
