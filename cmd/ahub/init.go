@@ -10,7 +10,7 @@ import (
 type initCmd struct{}
 
 func (*initCmd) Help() string {
-	return `The hub runs without this. It writes .agenthub/config.json if there is none, keeps a marked block of instructions in AGENTS.md, removes that block from CLAUDE.md, and adds two lines to .gitignore. Your own text stays, and running it again is safe.
+	return `The hub runs without this. It writes config.json and routing.toml in .agenthub if they are missing, keeps a marked block of instructions in AGENTS.md, removes that block from CLAUDE.md, and adds two lines to .gitignore. Your own text stays, and running it again is safe.
 
 Example:
   ahub init`
@@ -30,8 +30,9 @@ func (*initCmd) Run(g *globals) error {
 		}
 	}
 	_, warnings, err := p.LoadConfig()
-	for _, warning := range warnings {
+	_, routingWarnings, routingErr := p.LoadRouting()
+	for _, warning := range append(warnings, routingWarnings...) {
 		warn(warning)
 	}
-	return errors.Join(append(problems, err)...)
+	return errors.Join(append(problems, err, routingErr)...)
 }

@@ -24,11 +24,13 @@ func must(t *testing.T, err error) {
 func TestInitIsIdempotent(t *testing.T) {
 	t.Parallel()
 	p := hubtest.New(t, "")
-	equal(t, "first run", p.Run("init"), "created    .agenthub/config.json\ncreated    AGENTS.md\ncreated    .gitignore\n")
+	equal(t, "first run", p.Run("init"), "created    .agenthub/config.json\ncreated    .agenthub/routing.toml\ncreated    AGENTS.md\ncreated    .gitignore\n")
 	equal(t, "config is plain JSON", json.Valid([]byte(p.Read(".agenthub/config.json"))), true)
 	contains(t, p.Read("AGENTS.md"), tool.Instructions)
 	equal(t, ".gitignore", p.Read(".gitignore"), ".agenthub/state/\n.agenthub/config.local.json\n")
-	equal(t, "second run", p.Try("init"), hubtest.Result{Stdout: "unchanged  .agenthub/config.json\nunchanged  AGENTS.md\nunchanged  .gitignore\n"})
+	equal(t, "second run", p.Try("init"), hubtest.Result{
+		Stdout: "unchanged  .agenthub/config.json\nunchanged  .agenthub/routing.toml\nunchanged  AGENTS.md\nunchanged  .gitignore\n",
+	})
 }
 
 func TestInitKeepsWhatAPersonWrote(t *testing.T) {

@@ -31,6 +31,9 @@ func alertsOf(status control.Status, now envelope.Millis) []string {
 	if status.StorageError != "" {
 		alerts = append(alerts, "the store cannot be written, so sends fail: "+Line(status.StorageError))
 	}
+	if status.RoutingError != "" {
+		alerts = append(alerts, "the last good routing policy is still in force: "+Line(status.RoutingError))
+	}
 	if status.Crashed {
 		alerts = append(alerts, "the previous run crashed; queued messages were kept (see `ahub logs`)")
 	}

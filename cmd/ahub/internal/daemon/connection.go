@@ -198,6 +198,7 @@ func (c *connection) list(n uint64, command control.Command) bool {
 	}
 	if status, ok := result.(control.Status); ok {
 		status.PID, status.Version, status.Root, status.StartedAt = os.Getpid(), build.Version(), d.project.Root, d.startedAt
+		status.RoutingError = d.refreshRouting()
 		if failure := d.engine.Failure(); failure != nil {
 			status.StorageError = failure.Error()
 		}

@@ -23,7 +23,6 @@ import (
 	"ahub/protocol/config"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
-	"ahub/protocol/routing"
 )
 
 const (
@@ -54,6 +53,7 @@ type daemon struct {
 	engine    *engine.Engine
 	unflushed chan struct{}
 	trimmer   trimmer
+	routing   routingFile
 }
 
 // Run serves the project until ctx ends, a client asks for a shutdown or the project is deleted.
@@ -79,12 +79,17 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	ctx, shutdown := context.WithCancel(ctx)
 	defer shutdown()
 	d := &daemon{project: p, shutdown: shutdown, startedAt: envelope.At(time.Now()), unflushed: make(chan struct{}, 1)}
+	routingWarnings, err := d.routing.load(p)
+	if err != nil {
+		return err
+	}
+	warnings = append(warnings, routingWarnings...)
 	if d.store, err = store.Open(p.StateFile("store")); err != nil {
 		return err
 	}
 	d.host = newHost(p, d.admit)
 	defer d.host.close()
-	crashed, err := d.startEngine(hub.Settings{Config: settings, Policy: routing.Default, Root: p.Root}, faults)
+	crashed, err := d.startEngine(hub.Settings{Config: settings, Policy: d.routing.policy.Load, Root: p.Root}, faults)
 	if err == nil {
 		for _, warning := range warnings {
 			d.host.logf("CONFIG", "%s", warning)
@@ -156,6 +161,7 @@ func (d *daemon) serve(ctx context.Context, ready func()) error {
 	writing, stopWriting := context.WithCancel(context.WithoutCancel(ctx))
 	var writer sync.WaitGroup
 	writer.Go(func() { d.write(writing) })
+	writer.Go(func() { d.watchRouting(writing) })
 	ready()
 
 	<-ctx.Done()
@@ -232,6 +238,9 @@ func (d *daemon) stopHeadlessPeers() {
 
 // submit routes a permitted command. answer is called exactly once, and must not block.
 func (d *daemon) submit(call msg.Call, caller msg.Caller, command control.Command, id control.RequestID, answer func(engine.Reply)) {
+	if dependsOnRouting(command) {
+		d.refreshRouting()
+	}
 	in, refusal := hub.Route(d.store, msg.Request{Call: call, Caller: caller, Command: command}, id)
 	if refusal != nil {
 		answer(engine.Reply{Error: refusal})

@@ -11,11 +11,13 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/renameio/v2"
+	"github.com/tailscale/hujson"
 
 	"ahub/cmd/ahub/internal/locate"
 	"ahub/cmd/ahub/internal/project"
 	"ahub/protocol/codec"
 	"ahub/protocol/config"
+	"ahub/protocol/routing"
 )
 
 // Outcome is what happened to one file.
@@ -28,7 +30,8 @@ type Outcome struct {
 // Init brings the project's files up to date. A file that it cannot change safely stops no other.
 func Init(p project.Project) []Outcome {
 	outcomes := []Outcome{
-		createConfig(p),
+		create(p, project.SharedConfig, sharedDefaults),
+		create(p, project.RoutingFile, func() (string, error) { return routing.Template, nil }),
 		edit(p, "AGENTS.md", withBlock),
 		edit(p, ".gitignore", withIgnoreRules),
 	}
@@ -41,21 +44,34 @@ func Init(p project.Project) []Outcome {
 	return outcomes
 }
 
-func createConfig(p project.Project) Outcome {
-	name := path.Join(locate.ConfigDir, project.SharedConfig)
-	if _, err := os.Lstat(p.ConfigFile(project.SharedConfig)); err == nil {
+// create writes a file of the config directory, unless there is one.
+func create(p project.Project, file string, content func() (string, error)) Outcome {
+	name := path.Join(locate.ConfigDir, file)
+	if _, err := os.Lstat(p.ConfigFile(file)); err == nil {
 		return Outcome{File: name, Action: "unchanged"}
 	}
 	if err := os.MkdirAll(p.ConfigFile(""), 0o755); err != nil {
 		return Outcome{File: name, Problem: err}
 	}
-	return edit(p, name, func(string) (string, error) {
-		defaults, err := codec.Marshal(config.Default())
-		if err == nil {
-			err = (*codec.Raw)(&defaults).Indent(jsontext.WithIndent("  "))
-		}
-		return string(defaults) + "\n", err
-	})
+	return edit(p, name, func(string) (string, error) { return content() })
+}
+
+// sharedDefaults leaves out checks, which a committed file cannot set, and the experiments.
+func sharedDefaults() (string, error) {
+	defaults, err := codec.Marshal(config.Default())
+	if err != nil {
+		return "", err
+	}
+	tree, err := hujson.Parse(defaults)
+	if err == nil {
+		err = tree.Patch([]byte(`[{"op": "remove", "path": "/checks"}, {"op": "remove", "path": "/experiments"}]`))
+	}
+	if err != nil {
+		return "", err
+	}
+	shared := codec.Raw(tree.Pack())
+	err = shared.Indent(jsontext.WithIndent("  "))
+	return string(shared) + "\n", err
 }
 
 // edit replaces a file's content in one step. A missing file counts as empty.
