@@ -26,7 +26,7 @@ type cli struct {
 
 	Up     upCmd     `cmd:"" group:"Hub" help:"Start the hub."`
 	Kill   killCmd   `cmd:"" group:"Hub" help:"Stop the hub."`
-	Init   initCmd   `cmd:"" group:"Hub" help:"Write a config file, and instructions for agents in AGENTS.md."`
+	Init   initCmd   `cmd:"" group:"Hub" help:"Write the config files, and instructions for agents in AGENTS.md."`
 	Status statusCmd `cmd:"" group:"Hub" help:"Show what needs you, then the peers and the task counts."`
 	Demo   demoCmd   `cmd:"" group:"Hub" help:"Watch two scripted agents do a task and a review."`
 
@@ -42,9 +42,14 @@ type cli struct {
 	Tail  tailCmd  `cmd:"" group:"Messages" help:"Watch messages and the hub's notices as they come."`
 	Queue queueCmd `cmd:"" group:"Messages" help:"List, show and resolve deliveries."`
 
-	Board  boardCmd  `cmd:"" group:"Tasks" help:"List tasks."`
-	Task   taskCmd   `cmd:"" group:"Tasks" help:"Propose, show and move tasks."`
-	Review reviewCmd `cmd:"" group:"Tasks" help:"Give a verdict on a task in review."`
+	Board     boardCmd     `cmd:"" group:"Tasks" help:"List tasks."`
+	Task      taskCmd      `cmd:"" group:"Tasks" help:"Propose, show and move tasks."`
+	Review    reviewCmd    `cmd:"" group:"Tasks" help:"Give a verdict on a task in review."`
+	Route     routeCmd     `cmd:"" group:"Tasks" help:"Explain who gets a task."`
+	CheckPath checkPathCmd `cmd:"" group:"Tasks" help:"List the open tasks that claim or have changed a file."`
+
+	Remember rememberCmd `cmd:"" group:"Notes" help:"Save a note for every peer."`
+	Recall   recallCmd   `cmd:"" group:"Notes" help:"Search the notes."`
 
 	Logs   logsCmd   `cmd:"" group:"History" help:"Print the hub's log."`
 	Export exportCmd `cmd:"" group:"History" help:"Print the hub's events as JSON lines."`

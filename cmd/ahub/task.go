@@ -14,13 +14,15 @@ import (
 )
 
 type taskCmd struct {
-	Propose proposeCmd  `cmd:"" help:"Put a task on the board."`
-	List    boardCmd    `cmd:"" help:"List tasks, as ahub board does."`
-	Show    taskShowCmd `cmd:"" help:"Show one task with its history."`
-	Accept  acceptCmd   `cmd:"" help:"Start a task, for its owner."`
-	Decline declineCmd  `cmd:"" help:"Give a task back, for its owner."`
-	Done    doneCmd     `cmd:"" help:"Report a task finished, for its owner."`
-	Cancel  cancelCmd   `cmd:"" help:"End a task for good."`
+	Propose  proposeCmd  `cmd:"" help:"Put a task on the board."`
+	List     boardCmd    `cmd:"" help:"List tasks, as ahub board does."`
+	Show     taskShowCmd `cmd:"" help:"Show one task with its history."`
+	Accept   acceptCmd   `cmd:"" help:"Start a task, for its owner."`
+	Decline  declineCmd  `cmd:"" help:"Give a task back, for its owner."`
+	Done     doneCmd     `cmd:"" help:"Report a task finished, for its owner."`
+	Assign   assignCmd   `cmd:"" help:"Give an open task to a peer."`
+	Escalate escalateCmd `cmd:"" help:"Move an open task on from its owner."`
+	Cancel   cancelCmd   `cmd:"" help:"End a task for good."`
 }
 
 // taskNumber is a task as a person types it.
@@ -53,12 +55,15 @@ func changeTask(ctx context.Context, g *globals, f format, command control.For[c
 type boardCmd struct {
 	format
 	State record.TaskState `arg:"" optional:"" help:"Only tasks in this state: proposed, in_progress, in_review, changes_requested, approved or cancelled."`
+	Ready bool             `help:"Only proposed tasks that wait for no other."`
 }
 
-func (*boardCmd) Help() string { return "Examples:\n  ahub board\n  ahub board in_review --json" }
+func (*boardCmd) Help() string {
+	return "Examples:\n  ahub board\n  ahub board --ready\n  ahub board in_review --json"
+}
 
 func (c *boardCmd) Run(ctx context.Context, g *globals) error {
-	board, err := ask(ctx, g, control.ListTasks{State: c.State})
+	board, err := ask(ctx, g, control.ListTasks{State: c.State, Ready: c.Ready})
 	if err != nil {
 		return err
 	}
@@ -70,22 +75,30 @@ type proposeCmd struct {
 	Title  []string     `arg:"" help:"One line. A class may come before it."`
 	Class  record.Class `placeholder:"CLASS" help:"One of plan, implement (the default), bulk_edit, test, review, summarize and triage."`
 	Owner  peerName     `placeholder:"PEER" help:"The peer to offer it to."`
-	Path   []string     `placeholder:"PATH" sep:"none" help:"A file or directory that it concerns. Repeat for more."`
+	Path   []string     `placeholder:"PATH" sep:"none" help:"A file, directory or glob that it concerns. Repeat for more."`
 	Detail string       `placeholder:"TEXT" help:"What to do, and how to tell that it is done."`
+	After  []taskNumber `placeholder:"ID" help:"A task that must be approved first. Repeat for more."`
+	Urgent bool         `help:"Mark it as urgent in its offer and in listings."`
 }
 
 func (*proposeCmd) Help() string {
 	return `Examples:
   ahub task propose implement 'Add a --quiet flag' --owner codex --path cmd/run.go
-  ahub task propose --class test 'Cover the parser' --owner claude --detail 'Include empty input.'`
+  ahub task propose --class test 'Cover the parser' --owner claude --detail 'Include empty input.'
+  ahub task propose 'Document the flag' --after 1`
 }
 
 func (c *proposeCmd) Run(ctx context.Context, g *globals) error {
 	if first := record.Class(c.Title[0]); c.Class == "" && len(c.Title) > 1 && slices.Contains(record.Classes, first) {
 		c.Class, c.Title = first, c.Title[1:]
 	}
+	var after []envelope.TaskID
+	for _, number := range c.After {
+		after = append(after, envelope.TaskID(number))
+	}
 	return changeTask(ctx, g, c.format, control.Propose{
 		Title: strings.Join(c.Title, " "), Detail: c.Detail, Class: c.Class, Owner: c.Owner.id(), Refs: record.Refs{Paths: c.Path},
+		After: after, Urgent: c.Urgent,
 	})
 }
 
@@ -103,13 +116,19 @@ func (c *taskShowCmd) Run(ctx context.Context, g *globals) error {
 
 type acceptCmd struct {
 	oneTask
-	Path []string `placeholder:"PATH" sep:"none" help:"A path of the plan, which replaces the old plan. Repeat for more."`
+	Path           []string `placeholder:"PATH" sep:"none" help:"A file, directory or glob that will change."`
+	Symbol         []string `placeholder:"NAME" sep:"none" help:"A function or type that will change."`
+	Signature      []string `placeholder:"TEXT" sep:"none" help:"A signature as it will be."`
+	InsertionPoint []string `placeholder:"TEXT" sep:"none" help:"Where new code will go."`
 }
 
-func (*acceptCmd) Help() string { return "Example:\n  ahub task accept 3 --path cmd/run.go" }
+func (*acceptCmd) Help() string {
+	return "The flags can be repeated. Together they replace the task's plan.\n\nExample:\n  ahub task accept 3 --path cmd/run.go --symbol Run"
+}
 
 func (c *acceptCmd) Run(ctx context.Context, g *globals) error {
-	return changeTask(ctx, g, c.format, control.Accept{Task: c.id(), Plan: record.Plan{Paths: c.Path}})
+	plan := record.Plan{Paths: c.Path, Symbols: c.Symbol, Signatures: c.Signature, InsertionPoints: c.InsertionPoint}
+	return changeTask(ctx, g, c.format, control.Accept{Task: c.id(), Plan: plan})
 }
 
 type reasoned struct {
@@ -162,4 +181,27 @@ func (*reviewCmd) Help() string {
 
 func (c *reviewCmd) Run(ctx context.Context, g *globals) error {
 	return changeTask(ctx, g, c.format, control.Review{Task: c.id(), Verdict: c.Verdict, Note: strings.Join(c.Note, " "), Unmet: c.Unmet})
+}
+
+type assignCmd struct {
+	oneTask
+	onePeer
+}
+
+func (*assignCmd) Help() string {
+	return "Its former owner is told to stop.\n\nExample:\n  ahub task assign 3 codex"
+}
+
+func (c *assignCmd) Run(ctx context.Context, g *globals) error {
+	return changeTask(ctx, g, c.format, control.Assign{Task: c.id(), Peer: c.Peer.id()})
+}
+
+type escalateCmd struct{ oneTask }
+
+func (*escalateCmd) Help() string {
+	return "The new owner comes from the class's escalate_to in routing.toml, or else is any other peer.\n\nExample:\n  ahub task escalate 3"
+}
+
+func (c *escalateCmd) Run(ctx context.Context, g *globals) error {
+	return changeTask(ctx, g, c.format, control.Escalate{Task: c.id()})
 }

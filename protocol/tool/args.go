@@ -47,16 +47,20 @@ func (a deliveryDoneArgs) command() control.Command {
 }
 
 type proposeArgs struct {
-	Title  string          `json:"title"`
-	Class  record.Class    `json:"class"`
-	Detail string          `json:"detail"`
-	Owner  envelope.PeerID `json:"owner"`
-	Refs   record.Refs     `json:"refs"`
-	Plan   record.Plan     `json:"plan"`
+	Title  string            `json:"title"`
+	Class  record.Class      `json:"class"`
+	Detail string            `json:"detail"`
+	Owner  envelope.PeerID   `json:"owner"`
+	Refs   record.Refs       `json:"refs"`
+	Plan   record.Plan       `json:"plan"`
+	After  []envelope.TaskID `json:"after"`
+	Urgent bool              `json:"urgent"`
 }
 
 func (a proposeArgs) command() control.Command {
-	return control.Propose{Title: a.Title, Class: a.Class, Detail: a.Detail, Owner: a.Owner, Refs: a.Refs, Plan: a.Plan}
+	return control.Propose{
+		Title: a.Title, Class: a.Class, Detail: a.Detail, Owner: a.Owner, Refs: a.Refs, Plan: a.Plan, After: a.After, Urgent: a.Urgent,
+	}
 }
 
 type acceptArgs struct {
@@ -89,9 +93,10 @@ func (a doneArgs) command() control.Command {
 
 type listArgs struct {
 	State record.TaskState `json:"state"`
+	Ready bool             `json:"ready"`
 }
 
-func (a listArgs) command() control.Command { return control.ListTasks{State: a.State} }
+func (a listArgs) command() control.Command { return control.ListTasks{State: a.State, Ready: a.Ready} }
 
 type showArgs struct {
 	ID envelope.TaskID `json:"id"`
@@ -109,3 +114,21 @@ type reviewArgs struct {
 func (a reviewArgs) command() control.Command {
 	return control.Review{Task: a.ID, Verdict: a.Verdict, Note: a.Note, Unmet: a.Unmet}
 }
+
+type rememberArgs struct {
+	Text  string          `json:"text"`
+	Title string          `json:"title"`
+	Kind  record.NoteKind `json:"kind"`
+	Task  envelope.TaskID `json:"task"`
+}
+
+func (a rememberArgs) command() control.Command {
+	return control.Remember{Text: a.Text, Title: a.Title, Kind: a.Kind, Task: a.Task}
+}
+
+type recallArgs struct {
+	Query string `json:"query"`
+	Limit int    `json:"limit"`
+}
+
+func (a recallArgs) command() control.Command { return control.Recall{Query: a.Query, Limit: a.Limit} }

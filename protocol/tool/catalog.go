@@ -2,6 +2,7 @@ package tool
 
 import (
 	"fmt"
+	"slices"
 
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
@@ -32,7 +33,7 @@ func (t Tool) Command(args []byte) (control.Command, error) {
 }
 
 // All returns every tool.
-func All() []Tool { return append(mailTools(), taskTools()...) }
+func All() []Tool { return slices.Concat(mailTools(), taskTools(), noteTools()) }
 
 func mailTools() []Tool {
 	return []Tool{{
@@ -62,14 +63,14 @@ func mailTools() []Tool {
 }
 
 func taskTools() []Tool {
-	id := Schema{Type: "integer", Description: "The task's number."}
+	id := Schema{Type: "integer"}
 	refs := object("Where the work is.", properties{"repo": text(""), "branch": text(""), "commit": text(""), "paths": list("")})
-	plan := object("What you mean to change.", properties{
-		"paths": list(""), "symbols": list(""), "signatures": list(""), "insertion_points": list(""),
+	plan := object("What you will change. It finds overlaps with other owners, and is the reviewer's checklist.", properties{
+		"paths": list("Files, directories or globs."), "symbols": list(""), "signatures": list(""), "insertion_points": list(""),
 	})
 	return []Tool{{
 		Name:        TaskPropose,
-		Description: "Put a task on the board. Name yourself as owner to claim it and start, or another peer to offer it to them.",
+		Description: "Put a task on the board. Name yourself as owner to claim it and start, a peer to offer it to them, or nobody to let the hub choose.",
 		Input: object("", properties{
 			"title":  text("One line."),
 			"class":  oneOf("Default: implement.", record.Classes...),
@@ -77,11 +78,13 @@ func taskTools() []Tool {
 			"owner":  text("A peer name."),
 			"refs":   refs,
 			"plan":   plan,
+			"after":  {Type: "array", Items: &id, Description: "Tasks that must be approved first. Name no owner with it."},
+			"urgent": {Type: "boolean"},
 		}, "title"),
 		decode: decodeAs[proposeArgs],
 	}, {
 		Name:        TaskAccept,
-		Description: "Accept a task that was offered to you, before you start on it.",
+		Description: "Start a task that is offered to you or has no owner. Call it again to replace your plan.",
 		Input:       object("", properties{"id": id, "plan": plan}, "id"),
 		decode:      decodeAs[acceptArgs],
 	}, {
@@ -91,15 +94,18 @@ func taskTools() []Tool {
 		decode:      decodeAs[declineArgs],
 	}, {
 		Name:        TaskDone,
-		Description: "Report your task finished. The hub asks its reviewer, so send no message about it.",
+		Description: "Report your task finished. The hub runs its check and tells the reviewer and overlapping owners, so send no message about it.",
 		Input:       object("", properties{"id": id, "summary": text("What changed, and how you checked it."), "refs": refs}, "id", "summary"),
 		decode:      decodeAs[doneArgs],
 	}, {
 		Name:        TaskList,
 		Description: "List the tasks on the board, as JSON.",
-		Input:       object("", properties{"state": oneOf("Only tasks in this state.", record.TaskStates...)}),
-		ReadOnly:    true,
-		decode:      decodeAs[listArgs],
+		Input: object("", properties{
+			"state": oneOf("", record.TaskStates...),
+			"ready": {Type: "boolean", Description: "Only proposed tasks that wait for no other."},
+		}),
+		ReadOnly: true,
+		decode:   decodeAs[listArgs],
 	}, {
 		Name:        TaskShow,
 		Description: "Show one task with its history and review notes, as JSON.",
@@ -116,5 +122,25 @@ func taskTools() []Tool {
 			"unmet":   list("The requirements that are not met."),
 		}, "id", "verdict"),
 		decode: decodeAs[reviewArgs],
+	}}
+}
+
+func noteTools() []Tool {
+	return []Tool{{
+		Name:        Remember,
+		Description: "Save a note that other agents and later sessions need. It wakes nobody.",
+		Input: object("", properties{
+			"text":  text("The point first: peers are shown 300 characters."),
+			"title": text(""),
+			"kind":  oneOf("Default: finding. A fail is an approach that did not work.", record.NoteKinds...),
+			"task":  {Type: "integer"},
+		}, "text"),
+		decode: decodeAs[rememberArgs],
+	}, {
+		Name:        Recall,
+		Description: "Search the notes, and past summaries and verdicts, by keyword. Without a query: the newest notes.",
+		Input:       object("", properties{"query": text(""), "limit": {Type: "integer", Description: "Default: 10."}}),
+		ReadOnly:    true,
+		decode:      decodeAs[recallArgs],
 	}}
 }

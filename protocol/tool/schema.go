@@ -52,10 +52,14 @@ func (s Schema) conform(name string, value codec.Raw) (codec.Raw, error) {
 		return s.conformMembers(name, value)
 	case s.Type == "string" && kind == '"':
 		return value, nil
-	case s.Type == "array" && kind == '"':
-		return codec.Raw("[" + string(value) + "]"), nil
-	case s.Type == "array" && codec.Unmarshal(value, new([]string)) == nil:
-		return value, nil
+	case s.Type == "array":
+		if items, ok := s.conformItems(value); ok {
+			return codec.Marshal(items)
+		}
+	case s.Type == "boolean":
+		if truth, err := strconv.ParseBool(strings.Trim(string(value), `"`)); err == nil {
+			return strconv.AppendBool(nil, truth), nil
+		}
 	case s.Type == "integer" || s.Type == "number":
 		number, err := strconv.ParseFloat(strings.TrimPrefix(strings.Trim(string(value), `" `), "#"), 64)
 		if err == nil && number >= 0 && number <= cmp.Or(s.Maximum, math.MaxInt32) && (s.Type == "number" || number == math.Trunc(number)) {
@@ -63,6 +67,19 @@ func (s Schema) conform(name string, value codec.Raw) (codec.Raw, error) {
 		}
 	}
 	return nil, fmt.Errorf("%s must be %s, not %s", name, s.inWords(), envelope.Clip(string(value), 60))
+}
+
+func (s Schema) conformItems(value codec.Raw) (items []codec.Raw, ok bool) {
+	if codec.Unmarshal(value, &items) != nil {
+		items = []codec.Raw{value}
+	}
+	for i := range items {
+		var err error
+		if items[i], err = s.Items.conform("", items[i]); err != nil {
+			return nil, false
+		}
+	}
+	return items, true
 }
 
 // conformMembers refuses a name that it does not know: with "to" misspelt, a message would go to everyone.
@@ -108,7 +125,9 @@ func (s Schema) inWords() string {
 	case "object":
 		return "an object with " + s.names()
 	case "array":
-		return "a list of strings"
+		return "a list of " + s.Items.Type + "s"
+	case "boolean":
+		return "true or false"
 	case "integer":
 		return "a whole number"
 	case "number":

@@ -40,7 +40,10 @@ func TestArgumentsAsModelsWriteThem(t *testing.T) {
 		{tool.TaskShow, `{"id": "3"}`, `{"task":3}`},
 		{tool.TaskAccept, `{"id": "#3", "plan": {"paths": "a.go", "symbols": null}}`, `{"task":3,"plan":{"paths":["a.go"]}}`},
 		{tool.TaskPropose, `{"title": "x", "after": [], "urgent": false}`, `{"title":"x"}`},
+		{tool.TaskPropose, `{"title": "x", "after": ["#1", 2], "urgent": "true"}`, `{"title":"x","after":[1,2],"urgent":true}`},
+		{tool.TaskPropose, `{"title": "x", "after": 3, "urgent": "false"}`, `{"title":"x","after":[3]}`},
 
+		{tool.TaskPropose, `{"title": "x", "after": ["soon"]}`, `after must be a list of integers, not ["soon"]`},
 		{tool.Send, `{"text": " "}`, "text is required and must not be empty"},
 		{tool.Send, `{"text": "hi", "to": [1]}`, "to must be a list of strings, not [1]"},
 		{tool.Send, `"hi"`, `hub_send must be an object with reply_to, text, to, not "hi"`},
@@ -66,7 +69,11 @@ func sample(name string, schema tool.Schema) (value string, leaves []string) {
 		}
 		return "{" + strings.Join(members, ",") + "}", leaves
 	case "integer", "number":
-		return "77", []string{":77"}
+		return "77", []string{"77"}
+	case "array":
+		return sample(name, *schema.Items)
+	case "boolean":
+		return "true", []string{":true"}
 	default:
 		return `"` + name + `"`, []string{`"` + name + `"`}
 	}

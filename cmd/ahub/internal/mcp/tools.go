@@ -72,6 +72,12 @@ func (s *server) run(ctx context.Context, call *call, command control.Command) (
 		return asJSON(board.Tasks, err)
 	case control.ShowTask:
 		return asJSON(client.Do(ctx, s.hub, command))
+	case control.Remember:
+		saved, err := client.Do(ctx, s.hub, command)
+		return saved.Text, err
+	case control.Recall:
+		found, err := client.Do(ctx, s.hub, command)
+		return asJSON(found.Notes, err)
 	case control.For[control.TaskResult]:
 		changed, err := client.Do(ctx, s.hub, command)
 		return changed.Text, err
