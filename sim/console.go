@@ -34,9 +34,10 @@ func (c *console) apply(step Step) {
 		})
 	case OpAssign:
 		proposal := control.Propose{Title: witness.newToken(), Refs: record.Refs{Paths: []string{claims[step.N%len(claims)]}}}
-		if step.N%3 == 0 {
+		switch step.N % 3 {
+		case 0:
 			proposal.Owner = step.Peer
-		} else if step.N%3 == 1 {
+		case 1:
 			proposal.After = []envelope.TaskID{recent}
 		}
 		c.tell(proposal)

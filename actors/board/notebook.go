@@ -59,8 +59,8 @@ func tellingTerms(text string) []string {
 func (n *notebook) add(note *record.Note) {
 	p := &page{id: note.ID, task: note.Task, line: note.Line(), terms: tellingTerms(note.Full()), seenBy: []envelope.PeerID{note.By}}
 	for _, term := range p.terms {
-		postings := append(n.postings[term], p)
-		n.postings[term] = postings[max(0, len(postings)-maxPostings):]
+		postings := n.postings[term]
+		n.postings[term] = append(postings[max(0, len(postings)+1-maxPostings):], p)
 	}
 	pages := &n.saved
 	if note.Kind == record.NoteOutcome {
