@@ -75,12 +75,25 @@ func (s *Store) checkSpace() error {
 	return nil
 }
 
+// checkWritable also refuses a directory that has left its path. Badger makes and deletes files
+// by path, so it would retry for ever, or damage the store that has taken this one's place.
+func (s *Store) checkWritable() error {
+	opened, err := s.dir.Stat()
+	if err != nil {
+		return err
+	}
+	if found, err := os.Stat(s.dir.Name()); err != nil || !os.SameFile(opened, found) {
+		return fmt.Errorf("%s was moved or deleted; run `ahub up` where the project is now", s.dir.Name())
+	}
+	return s.checkSpace()
+}
+
 // Commit implements engine.Store.
 func (s *Store) Commit(writes []engine.Write) error {
 	if engine.Weigh(writes) > engine.MaxCommitBytes {
 		return engine.ErrTooLarge
 	}
-	if err := s.checkSpace(); err != nil {
+	if err := s.checkWritable(); err != nil {
 		return err
 	}
 	return s.db.Update(func(txn *badger.Txn) (err error) {
@@ -106,8 +119,8 @@ func (s *Store) View(read func(engine.Reader) error) error {
 // Close releases the store. No Commit or View may be running.
 func (s *Store) Close() error {
 	defer s.dir.Close()
-	// Closing writes the memtable out. Its log has all of it, so on a full disk that is left undone.
-	if err := s.checkSpace(); err != nil {
+	// Closing writes the memtable out. Its log has all of it, so that can be left undone.
+	if err := s.checkWritable(); err != nil {
 		return err
 	}
 	return s.db.Close()

@@ -121,7 +121,10 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 
 // refuseNew takes the socket away, so that a client sees no hub and not a dying one.
 func (s *server) refuseNew() {
-	_ = os.Remove(s.link)
+	// If the state directory was deleted, the link may be that of a later hub.
+	if path, _ := os.Readlink(s.link); path == s.listener.Addr().String() {
+		_ = os.Remove(s.link)
+	}
 	_ = s.listener.Close()
 	_ = os.Remove(filepath.Dir(s.listener.Addr().String()))
 }
