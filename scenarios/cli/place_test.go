@@ -49,3 +49,14 @@ func TestHubOfAMovedProjectEndsAndItsMailMovesAlong(t *testing.T) {
 	awaitEnd(t, pid)
 	contains(t, p.Up().Connect("a").Call(tool.Inbox, nil), "kept")
 }
+
+func TestCopyOfAProjectGetsAHubOfItsOwn(t *testing.T) {
+	original := running(t)
+	duplicate := hubtest.New(t, "")
+	copied := original.Wait(original.Program("cp", "-RP", ".agenthub", duplicate.Dir))
+	equal(t, "the errors of cp", copied.Stderr, "")
+	contains(t, duplicate.Refused("say", "hello"), "the hub is not running")
+	equal(t, "the root of the copy's hub", duplicate.Up().Status().Root, duplicate.Dir)
+	duplicate.Stop()
+	equal(t, "the root of the original's hub", original.Status().Root, original.Dir)
+}

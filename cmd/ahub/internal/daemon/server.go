@@ -66,7 +66,10 @@ func (d *daemon) listen() (*server, error) {
 	ctx, hangUp := context.WithCancel(context.Background())
 	s.hangUp = hangUp
 	path := filepath.Join(dir, socketName)
-	if s.listener, err = new(net.ListenConfig).Listen(ctx, "unix", path); err == nil {
+	if err = os.Symlink(d.project.Root, filepath.Join(dir, locate.ProjectLink)); err == nil {
+		s.listener, err = new(net.ListenConfig).Listen(ctx, "unix", path)
+	}
+	if err == nil {
 		err = renameio.Symlink(path, s.link)
 	}
 	if err != nil {
@@ -76,8 +79,7 @@ func (d *daemon) listen() (*server, error) {
 	return s, nil
 }
 
-// removeSocket clears away a socket that nobody listens on. A copy of a project has the link of
-// the original, whose hub may well be alive.
+// removeSocket clears away a socket that nobody listens on.
 func removeSocket(root string) {
 	path, err := locate.Socket(root)
 	if err != nil || filepath.Base(path) != socketName || !strings.HasPrefix(filepath.Base(filepath.Dir(path)), socketDirPrefix) {
@@ -88,7 +90,12 @@ func removeSocket(root string) {
 		return
 	}
 	_ = os.Remove(path)
-	_ = os.Remove(filepath.Dir(path))
+	removeSocketDir(filepath.Dir(path))
+}
+
+func removeSocketDir(dir string) {
+	_ = os.Remove(filepath.Join(dir, locate.ProjectLink))
+	_ = os.Remove(dir)
 }
 
 func (s *server) accept(ctx context.Context) {
@@ -126,7 +133,7 @@ func (s *server) refuseNew() {
 		_ = os.Remove(s.link)
 	}
 	_ = s.listener.Close()
-	_ = os.Remove(filepath.Dir(s.listener.Addr().String()))
+	removeSocketDir(filepath.Dir(s.listener.Addr().String()))
 }
 
 func (s *server) close() {

@@ -22,6 +22,9 @@ const (
 	SocketLink = StateDir + "/hub.sock"
 )
 
+// ProjectLink lies beside the socket, and points back at the root that its hub serves.
+const ProjectLink = "project"
+
 // Root returns the project that this process works in: the one that its launcher named,
 // or else the one around the working directory.
 func Root() (string, error) {
@@ -55,6 +58,7 @@ func RootAround(dir string) string {
 
 // Socket returns the path of the socket of root's hub. It fails if there is none, and if another
 // user owns it: a link left by a crash must not lead to whoever took that path since.
+// A copy of a project has the link of the original, and that counts as none.
 func Socket(root string) (string, error) {
 	path, err := os.Readlink(root + "/" + SocketLink)
 	if err != nil {
@@ -67,7 +71,15 @@ func Socket(root string) (string, error) {
 	if int(stat.Uid) != os.Getuid() {
 		return "", &os.PathError{Op: "use another user's socket", Path: path, Err: os.ErrPermission}
 	}
+	if !sameFile(root, parent(path)+"/"+ProjectLink) {
+		return "", &os.PathError{Op: "use another project's socket", Path: path, Err: os.ErrNotExist}
+	}
 	return path, nil
+}
+
+func sameFile(a, b string) bool {
+	var first, second syscall.Stat_t
+	return syscall.Stat(a, &first) == nil && syscall.Stat(b, &second) == nil && first.Dev == second.Dev && first.Ino == second.Ino
 }
 
 func parent(dir string) string {
