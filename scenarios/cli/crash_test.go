@@ -86,3 +86,16 @@ func TestAcknowledgedMessagesSurviveKillsExactlyOnce(t *testing.T) {
 	equal(t, "exported messages", len(events), len(copies))
 	t.Logf("%d acknowledged and %d received across %d kills", acks.Load(), len(copies), kills)
 }
+
+func TestSendIsNotCalledUnsentWhenItsFailedCommitWasStored(t *testing.T) {
+	t.Parallel()
+	p := hubtest.New(t, hubtest.NoLimits)
+	p.Env = append(p.Env, `GO_FAILPOINTS=commit/after=10*off->1*return("lost")`)
+	agent := p.Up("--failpoints").Connect("a")
+	const sends = 12 // one of them meets the failure
+	for n := range sends {
+		p.Run("say", "@a", fmt.Sprint("number ", n))
+	}
+	contains(t, p.Run("logs"), "injected fault at commit/after")
+	equal(t, "the messages that arrived", len(drain(agent)), sends)
+}

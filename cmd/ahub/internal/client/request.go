@@ -21,8 +21,8 @@ const (
 
 var errSilent = errors.New("the hub does not answer; it may be suspended (see `ahub logs`)")
 
-// Do sends command and returns its result. It rides out a restart of the hub, and gives up
-// after five seconds without one. A refusal is a *control.Error.
+// Do sends command and returns its result. It rides out a restart of the hub or a failure of its
+// store, and gives up after five seconds of either. A refusal is a *control.Error.
 func Do[R control.Result](ctx context.Context, c *Client, command control.For[R]) (R, error) {
 	limit := answerLimit
 	if take, ok := control.Command(command).(control.Take); ok {
@@ -81,7 +81,8 @@ func (c *Client) call(ctx context.Context, command control.Command, forever bool
 				return fail(err)
 			case reply.Error == nil:
 				return reply.Result, nil
-			case reply.Error.Code == control.CodeOffline, reply.Error.Code == control.CodeStorage && forever:
+			case reply.Error.Code == control.CodeOffline, reply.Error.Code == control.CodeStorage:
+				// A commit that failed may be stored all the same. Only asking under the same id tells.
 				trouble, retry = reply.Error, time.After(retryDelay)
 			default:
 				return nil, reply.Error
