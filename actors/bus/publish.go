@@ -24,6 +24,9 @@ func (a *Actor) publish(s *engine.Step, m msg.Publish) {
 	case refusal != nil:
 		s.Refuse(m.Call, refusal)
 	default:
+		if m.ReplyTo != "" && !m.From.Reserved() {
+			s.Send(msg.Peer(m.From), msg.Replied{Parent: m.ReplyTo})
+		}
 		s.Reply(m.Call, sent)
 	}
 }

@@ -19,6 +19,12 @@ type Publish struct {
 	Answer bool
 }
 
+// Replied tells a peer that the bus has taken its reply to a message.
+type Replied struct {
+	message
+	Parent string
+}
+
 // Notify asks the bus to send a workflow message from the hub, which nothing refuses or drops.
 type Notify struct {
 	message

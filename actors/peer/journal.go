@@ -198,17 +198,21 @@ func (a *Actor) giveUp(s *engine.Step, e *entry) {
 	}
 }
 
+func (e *entry) indexOf(messageID string) int {
+	return slices.IndexFunc(e.Items, func(item record.Item) bool { return item.ID == messageID })
+}
+
+func (a *Actor) activeRowsWith(messageID string) []*entry {
+	return a.handedMatching(func(e *entry) bool { return e.State.Active() && e.indexOf(messageID) >= 0 })
+}
+
 // answered takes a reply as proof that its parent was handled. A row whose every message has
 // been answered is complete.
 func (a *Actor) answered(s *engine.Step, messageID string) {
-	isParent := func(item record.Item) bool { return item.ID == messageID }
-	for _, e := range a.handedMatching(func(e *entry) bool {
-		return e.State.Active() && slices.ContainsFunc(e.Items, isParent)
-	}) {
-		e.Items[slices.IndexFunc(e.Items, isParent)].Answered = true
+	for _, e := range a.activeRowsWith(messageID) {
+		e.Items[e.indexOf(messageID)].Answered = true
 		s.Put(&e.Row)
-		a.received(s, e, "")
-		if e.State.Active() && !slices.ContainsFunc(e.Items, func(item record.Item) bool { return !item.Answered }) {
+		if !slices.ContainsFunc(e.Items, func(item record.Item) bool { return !item.Answered }) {
 			a.settle(s, e, record.Completed, "")
 		}
 	}

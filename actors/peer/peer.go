@@ -83,6 +83,8 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.dismiss(s, func(t taker) bool { return t.call == m.Call })
 	case msg.Enqueue:
 		a.enqueue(s, m)
+	case msg.Replied:
+		a.answered(s, m.Parent)
 	case msg.Withdraw:
 		a.withdraw(s, m)
 	case msg.Preface:
@@ -164,7 +166,9 @@ func (a *Actor) send(s *engine.Step, r msg.Request, send control.Send) {
 	if a.peer.Turn != nil {
 		publish.Parent = a.peer.Turn.Parent
 	}
-	a.answered(s, send.ReplyTo)
+	for _, e := range a.activeRowsWith(send.ReplyTo) {
+		a.received(s, e, "") // even a reply that the bus refuses proves that much
+	}
 	s.Send(msg.Bus, publish)
 }
 
