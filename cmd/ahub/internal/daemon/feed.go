@@ -9,7 +9,7 @@ import (
 
 const (
 	feedEntries = 512
-	feedBytes = 1 << 20
+	feedBytes   = 1 << 20
 	tailHistory = 20
 )
 

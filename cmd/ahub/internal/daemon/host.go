@@ -24,7 +24,7 @@ type host struct {
 	events   *eventfile.File
 	log      *eventfile.File
 	feed     feed
-	buffers sync.Pool // of *[]byte, for log lines
+	buffers  sync.Pool // of *[]byte, for log lines
 	lastCall atomic.Uint64
 
 	mu      sync.Mutex
