@@ -28,6 +28,8 @@ var benchmarks = []struct {
 	{"sends", benchSends},
 	{"inbox", benchInbox},
 	{"cli", benchCLI},
+	{"board", benchBoard},
+	{"prompt", benchPrompt},
 }
 
 func main() {
