@@ -37,7 +37,7 @@ type document struct {
 // entriesOf returns the keys of a valid document, in order.
 func entriesOf(name string, source []byte) ([]entry, error) {
 	if err := toml.Unmarshal(source, new(struct{})); err != nil {
-		return nil, syntaxError(name, source, err)
+		return nil, syntaxError(name, err)
 	}
 	d := newDocument(source)
 	var table []string
@@ -51,16 +51,16 @@ func entriesOf(name string, source []byte) ([]entry, error) {
 	return d.entries, d.parser.Error()
 }
 
-func syntaxError(name string, source []byte, err error) error {
+func syntaxError(name string, err error) error {
 	problem, advice := strings.TrimPrefix(err.Error(), "toml: "), "correct the TOML there"
+	if strings.Contains(problem, "escape") {
+		advice = "put text with backslashes in single quotes"
+	}
 	located, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return fmt.Errorf("%s: %s; %s", name, problem, advice)
 	}
 	line, _ := located.Position()
-	if lines := bytes.Split(source, []byte("\n")); line <= len(lines) && bytes.ContainsRune(lines[line-1], '\\') {
-		advice = "put text with backslashes in single quotes"
-	}
 	return fmt.Errorf("%s, line %d: %s; %s", name, line, problem, advice)
 }
 

@@ -33,6 +33,7 @@ type team struct {
 func startTeam(ctx context.Context, finished int) *team {
 	t := &team{hub: startHub(ctx)}
 	t.owner, t.reviewer = t.attach(ctx, "owner"), t.attach(ctx, "reviewer")
+	console := t.attach(ctx, "")
 	for i := range openTasks {
 		for range finished / openTasks { // in between, so that the open tasks lie among the finished
 			t.propose()
@@ -40,7 +41,7 @@ func startTeam(ctx context.Context, finished int) *team {
 			t.approve()
 		}
 		t.proposed++
-		t.reviewer.do(t.proposal([]envelope.PeerID{"owner", "reviewer"}[i%2]))
+		console.do(t.proposal([]envelope.PeerID{"owner", "reviewer"}[i%2]))
 	}
 	t.readMail()
 	return t

@@ -17,8 +17,14 @@ func exposed(t *testing.T, p *hubtest.Project, agents ...*hubtest.Agent) string 
 	p.Run("say", "[STATUS] this brings the prefaces along")
 	texts := []string{p.Run("export"), p.Run("logs"), p.Read(".agenthub/state/hub.log"), p.Read(".agenthub/state/events.jsonl")}
 	listings := [][]string{
-		{"board"}, {"board", "--ready"}, {"status"}, {"queue", "list", "--all"}, {"recall"}, {"recall", canary, "task"},
-		{"route", "explain", "2"}, {"check-path", "src/a.go"},
+		{"board"},
+		{"board", "--ready"},
+		{"status"},
+		{"queue", "list", "--all"},
+		{"recall"},
+		{"recall", canary, "task"},
+		{"route", "explain", "2"},
+		{"check-path", "src/a.go"},
 	}
 	for _, row := range p.Queue() {
 		listings = append(listings, []string{"queue", "show", row.ID})
