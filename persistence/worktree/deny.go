@@ -1,0 +1,36 @@
+package worktree
+
+import (
+	"slices"
+	"strings"
+)
+
+const stateDir = ".agenthub/state"
+
+var (
+	deniedDirs     = []string{"/" + stateDir + "/", "/.maru/secrets/"}
+	deniedNames    = []string{"credentials", "auth.json", ".netrc", ".npmrc", ".pypirc"}
+	deniedPrefixes = []string{".env", "id_rsa", "id_ed25519", "credentials."}
+	deniedSuffixes = []string{".pem", ".key"}
+)
+
+// Denylist is the built-in list of files that hold secrets, plus these substrings of paths.
+type Denylist []string
+
+// Denies reports whether the hub must leave a path alone. The path is clean and relative to the
+// project's root. Case does not matter, and a directory with a denied name denies all below it.
+func (d Denylist) Denies(path string) bool {
+	path = "/" + strings.ToLower(path) + "/"
+	holds := func(part string) bool { return part != "" && strings.Contains(path, strings.ToLower(part)) }
+	if slices.ContainsFunc(deniedDirs, holds) || slices.ContainsFunc(d, holds) {
+		return true
+	}
+	for name := range strings.SplitSeq(path, "/") {
+		if slices.Contains(deniedNames, name) ||
+			slices.ContainsFunc(deniedPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
+			slices.ContainsFunc(deniedSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }) {
+			return true
+		}
+	}
+	return false
+}
