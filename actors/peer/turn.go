@@ -124,6 +124,7 @@ func (a *Actor) progress(s *engine.Step, p control.Progress) {
 		return
 	}
 	a.begin(p.Turn)
+	a.reportWrites(s, p.Wrote)
 	waiting := ""
 	switch w := &a.watch; p.Stage {
 	case control.ToolStarted:
@@ -133,7 +134,6 @@ func (a *Actor) progress(s *engine.Step, p control.Progress) {
 	case control.ToolEnded:
 		w.tools = slices.DeleteFunc(w.tools, func(tool string) bool { return p.Tool == "" || tool == p.Tool })
 		w.atBoundary = a.queue.items > 0
-		a.reportWrites(s, p.Wrote)
 	case control.PromptOpened:
 		waiting = envelope.Clip(envelope.OneLine(p.Prompt), 120)
 		if waiting == "" {

@@ -46,8 +46,8 @@ type Progress struct {
 	Stage  Stage  `json:"stage"`
 	Tool   string `json:"tool,omitzero"`   // the id of the tool call
 	Prompt string `json:"prompt,omitzero"` // a few words on what is asked, for status
-	// Wrote, on ToolEnded, lists the files that an edit tool reports having changed: absolute,
-	// or relative to the project's root.
+	// Wrote lists the files that an edit tool reports having changed: absolute, or relative to
+	// the project's root.
 	Wrote []string `json:"wrote,omitempty"`
 }
 
