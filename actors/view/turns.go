@@ -54,7 +54,21 @@ func TaskTurns(r engine.Reader, id envelope.TaskID) (turns []*record.TurnLog, er
 			turns = append(turns, turn)
 		}
 	}
-	return turns, err
+	return turns, errors.Join(err, shareRunning(r, turns))
+}
+
+// shareRunning adds to turns what the edit tools of overlapping turns that still run have written so far.
+func shareRunning(r engine.Reader, turns []*record.TurnLog) error {
+	return engine.Each(r, record.RecentTurnPrefix, engine.Ascending, func(other *record.TurnLog) bool {
+		for _, turn := range turns {
+			if slices.Contains(turn.Awaiting, other.Name) {
+				for _, path := range other.Wrote {
+					turn.Shared = append(turn.Shared, record.SharedFile{Path: path, Wrote: true})
+				}
+			}
+		}
+		return true
+	})
 }
 
 // Holding is the files that a task whose work has begun claims or has changed.
