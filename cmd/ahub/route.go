@@ -3,10 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
+	"ahub/cmd/ahub/internal/agent/claude"
 	"ahub/cmd/ahub/internal/console"
+	"ahub/cmd/ahub/internal/project"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
@@ -48,7 +52,8 @@ func (c *explainCmd) Run(ctx context.Context, g *globals) error {
 
 type checkPathCmd struct {
 	format
-	File string   `arg:"" help:"A file, which need not exist yet."`
+	File string   `arg:"" optional:"" help:"A file, which need not exist yet."`
+	Hook bool     `help:"Act as a PreToolUse hook, for a Claude Code that ahub did not launch."`
 	Peer peerName `placeholder:"PEER" help:"Leave out this peer's own tasks."`
 }
 
@@ -60,24 +65,28 @@ Example:
 }
 
 func (c *checkPathCmd) Run(ctx context.Context, g *globals) error {
+	if c.Hook {
+		return c.answerHook(ctx, g)
+	}
+	if c.File == "" {
+		return errors.New("name a file; see `ahub help check-path`")
+	}
 	path, err := filepath.Abs(c.File)
 	if err != nil {
 		return err
 	}
-	found, err := ask(ctx, g, control.CheckPath{Path: realPath(path), Peer: c.Peer.id()})
+	found, err := ask(ctx, g, control.CheckPath{Path: project.RealPath(path), Peer: c.Peer.id()})
 	if err != nil {
 		return err
 	}
 	return show(c.format, found.Holders, func() string { return console.Holders(c.File, found.Holders) })
 }
 
-// realPath resolves the links in as much of an absolute path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
+// answerHook prints nothing if the hub cannot say, so that the edit goes on.
+func (c *checkPathCmd) answerHook(ctx context.Context, g *globals) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	return emit(claude.AnswerEditHook(os.Stdin, func(path string) (control.Holders, error) {
+		return ask(ctx, g, control.CheckPath{Path: path, Peer: c.Peer.id()})
+	}))
 }

@@ -43,6 +43,7 @@ type session struct {
 // dialog is a permission prompt that waits for a person.
 type dialog struct {
 	subagent string
+	prompt   string
 	openedAt time.Time
 }
 
@@ -83,7 +84,7 @@ func (s *session) handle(ctx context.Context, hook request) reply {
 	}
 	if hook.Subagent != "" {
 		s.subagentActs(ctx, hook)
-		return reply{}
+		return s.warnOfHolders(ctx, hook)
 	}
 	switch hook.Event {
 	case sessionStart:
@@ -137,18 +138,19 @@ func (s *session) usesTool(ctx context.Context, hook request) reply {
 	switch hook.Event {
 	case preToolUse:
 		s.tell(ctx, control.Progress{Stage: control.ToolStarted, Tool: hook.ToolUse})
+		return s.warnOfHolders(ctx, hook)
 	case permissionRequest:
 		s.asks(ctx, hook)
 	default:
-		s.tell(ctx, control.Progress{Stage: control.ToolEnded, Tool: hook.ToolUse})
+		s.tell(ctx, control.Progress{Stage: control.ToolEnded, Tool: hook.ToolUse, Wrote: hook.wrote()})
 		return s.deliver(ctx, hook, record.RouteBoundary)
 	}
 	return reply{}
 }
 
 func (s *session) asks(ctx context.Context, hook request) {
-	s.dialog = &dialog{subagent: hook.Subagent, openedAt: hook.at}
-	s.tell(ctx, control.Progress{Stage: control.PromptOpened, Prompt: "permission to use " + hook.Tool})
+	s.dialog = &dialog{subagent: hook.Subagent, prompt: "permission to use " + hook.Tool, openedAt: hook.at}
+	s.tell(ctx, control.Progress{Stage: control.PromptOpened, Prompt: s.dialog.prompt})
 }
 
 // subagentActs opens no turn, since a subagent may outlive its parent's and no Stop would follow.
@@ -160,7 +162,9 @@ func (s *session) subagentActs(ctx context.Context, hook request) {
 		s.asks(ctx, hook)
 	case s.dialog == nil || s.dialog.subagent == hook.Subagent:
 		s.dialog = nil
-		s.tell(ctx, control.Progress{Stage: control.Working})
+		s.tell(ctx, control.Progress{Stage: control.Working, Wrote: hook.wrote()})
+	case hook.wrote() != nil: // somebody else's dialog stays open
+		s.tell(ctx, control.Progress{Stage: control.PromptOpened, Prompt: s.dialog.prompt, Wrote: hook.wrote()})
 	}
 }
 

@@ -40,6 +40,8 @@ type payload struct {
 	Prompt      string    `json:"prompt"`
 	Tool        string    `json:"tool_name"`
 	ToolUse     string    `json:"tool_use_id"`
+	ToolInput   codec.Raw `json:"tool_input"` // its shape depends on the tool
+	Cwd         string    `json:"cwd"`
 	Interrupted bool      `json:"is_interrupt"`
 	Continued   bool      `json:"stop_hook_active"`
 	LastMessage string    `json:"last_assistant_message"`

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ahub/protocol/control"
+	"ahub/protocol/envelope"
 	"ahub/protocol/record"
 )
 
@@ -21,6 +22,7 @@ type mail struct {
 	unechoed []*handOver
 	// interrupting names a turn that must end first, since a prompt would join it.
 	interrupting string
+	reverting    bool // a prompt must wait, or it would be dropped too
 }
 
 // handOver is a delivery that was sent to app-server and has not come back as a userMessage.
@@ -36,7 +38,7 @@ func (h *handOver) holdsNextTake() bool { return !h.accepted && !h.doubted }
 
 func (a *adapter) takeIfReady() {
 	m := &a.mail
-	if m.stopTake != nil || !a.threads.subscribed || a.runs(m.interrupting) || slices.ContainsFunc(m.unechoed, (*handOver).holdsNextTake) {
+	if m.stopTake != nil || m.reverting || !a.threads.subscribed || a.runs(m.interrupting) || slices.ContainsFunc(m.unechoed, (*handOver).holdsNextTake) {
 		return
 	}
 	ctx, stop := context.WithCancel(a.lifetime)
@@ -76,6 +78,27 @@ func (a *adapter) took(taken control.Taken, err error) {
 	} else if taken.Interrupt && a.turn != nil {
 		a.interrupt(a.turn.id)
 	}
+	if taken.Revert != "" {
+		a.revert(taken.Revert)
+	}
+}
+
+// revert drops a turn from the model's context, unless a later one would go with it.
+func (a *adapter) revert(id string) {
+	finish := func(_ result, err error) {
+		if a.mail.reverting = false; err != nil {
+			a.hub.Report(control.Send{To: []envelope.PeerID{envelope.User}, Text: "The undone turn is still in Codex's context: " + err.Error()})
+		} else {
+			a.hub.Report(control.SessionStarted{SameTurn: true}) // the briefing may have gone with it
+		}
+	}
+	if a.turn != nil || a.lastEnded.ID != id {
+		finish(result{}, errors.New("it is no longer the latest turn of this session"))
+		return
+	}
+	a.mail.reverting = true
+	a.after(answerLimit, func() { a.mail.reverting = false })
+	a.call(revertThread{ThreadID: a.threads.current, TurnID: id}, finish)
 }
 
 func (a *adapter) interrupt(id string) {

@@ -60,14 +60,14 @@ func (a *adapter) itemCompleted(turnID string, done item) {
 		a.turn.answer = done.Text
 	case done.isTool():
 		a.turn.tools = slices.DeleteFunc(a.turn.tools, func(id string) bool { return id == done.ID })
-		a.progress(control.ToolEnded, done.ID)
+		a.progress(control.ToolEnded, done.ID, done.wrote()...)
 	}
 }
 
 // progress reports a stage. Every stage closes the hub's prompt, so one that is still open follows.
-func (a *adapter) progress(stage control.Stage, tool string) {
+func (a *adapter) progress(stage control.Stage, tool string, wrote ...string) {
 	a.turn.reportedAt = time.Now()
-	a.hub.Report(control.Progress{Turn: a.turn.id, Stage: stage, Tool: tool})
+	a.hub.Report(control.Progress{Turn: a.turn.id, Stage: stage, Tool: tool, Wrote: wrote})
 	a.reportPrompt()
 }
 

@@ -1,6 +1,9 @@
 package codex
 
-import "ahub/protocol/codec"
+import (
+	"ahub/cmd/ahub/internal/project"
+	"ahub/protocol/codec"
+)
 
 // The types below are the parts that the adapter uses of the schema which
 // `codex app-server generate-json-schema --experimental` writes.
@@ -108,6 +111,13 @@ type interruptTurn struct {
 	TurnID   string `json:"turnId"`
 }
 
+// revertThread drops a turn and all after it from a thread's history. It touches no file.
+type revertThread struct {
+	ThreadID string `json:"threadId"`
+	TurnID   string `json:"beforeTurnId"`
+}
+
+func (revertThread) method() string  { return "thread/revert" }
 func (initialize) method() string    { return "initialize" }
 func (readConfig) method() string    { return "config/read" }
 func (startThread) method() string   { return "thread/start" }
@@ -177,6 +187,26 @@ type item struct {
 	ClientID string `json:"clientId"`
 	Text     string `json:"text"`
 	Phase    string `json:"phase"`
+	Status   string `json:"status"`
+	Changes  []struct {
+		Path string `json:"path"`
+		Kind struct {
+			MovedTo string `json:"move_path"`
+		} `json:"kind"`
+	} `json:"changes"`
+}
+
+// wrote returns the files that a patch changed.
+func (i item) wrote() (paths []string) {
+	if i.Type != "fileChange" || i.Status != "completed" {
+		return nil
+	}
+	for _, change := range i.Changes {
+		if paths = append(paths, project.RealPath(change.Path)); change.Kind.MovedTo != "" {
+			paths = append(paths, project.RealPath(change.Kind.MovedTo))
+		}
+	}
+	return paths
 }
 
 func (i item) answers() bool { return i.Type == "agentMessage" && i.Phase != "commentary" }
