@@ -51,6 +51,8 @@ type cli struct {
 	Remember rememberCmd `cmd:"" group:"Notes" help:"Save a note for every peer."`
 	Recall   recallCmd   `cmd:"" group:"Notes" help:"Search the notes."`
 
+	Turns  turnsCmd  `cmd:"" group:"History" help:"List the recent turns and the files that they changed."`
+	Undo   undoCmd   `cmd:"" group:"History" help:"Put back what a turn changed."`
 	Logs   logsCmd   `cmd:"" group:"History" help:"Print the hub's log."`
 	Export exportCmd `cmd:"" group:"History" help:"Print the hub's events as JSON lines."`
 

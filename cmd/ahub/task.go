@@ -17,6 +17,7 @@ type taskCmd struct {
 	Propose  proposeCmd  `cmd:"" help:"Put a task on the board."`
 	List     boardCmd    `cmd:"" help:"List tasks, as ahub board does."`
 	Show     taskShowCmd `cmd:"" help:"Show one task with its history."`
+	Diff     taskDiffCmd `cmd:"" help:"Show what a task's turns changed."`
 	Accept   acceptCmd   `cmd:"" help:"Start a task, for its owner."`
 	Decline  declineCmd  `cmd:"" help:"Give a task back, for its owner."`
 	Done     doneCmd     `cmd:"" help:"Report a task finished, for its owner."`

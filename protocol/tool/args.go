@@ -99,10 +99,19 @@ type listArgs struct {
 func (a listArgs) command() control.Command { return control.ListTasks{State: a.State, Ready: a.Ready} }
 
 type showArgs struct {
-	ID envelope.TaskID `json:"id"`
+	ID   envelope.TaskID `json:"id"`
+	Diff bool            `json:"diff"`
 }
 
-func (a showArgs) command() control.Command { return control.ShowTask{Task: a.ID} }
+// maxDiffBytes keeps a diff within what clients show a model of one tool result.
+const maxDiffBytes = 30_000
+
+func (a showArgs) command() control.Command {
+	if a.Diff {
+		return control.TaskDiff{Task: a.ID, MaxBytes: maxDiffBytes}
+	}
+	return control.ShowTask{Task: a.ID}
+}
 
 type reviewArgs struct {
 	ID      envelope.TaskID `json:"id"`

@@ -109,7 +109,7 @@ func taskTools() []Tool {
 	}, {
 		Name:        TaskShow,
 		Description: "Show one task with its history and review notes, as JSON.",
-		Input:       object("", properties{"id": id}, "id"),
+		Input:       object("", properties{"id": id, "diff": {Type: "boolean", Description: "Show its changes instead."}}, "id"),
 		ReadOnly:    true,
 		decode:      decodeAs[showArgs],
 	}, {

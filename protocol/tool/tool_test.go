@@ -37,6 +37,7 @@ func TestArgumentsAsModelsWriteThem(t *testing.T) {
 		{tool.Inbox, `null`, `{"route":"inbox"}`},
 		{tool.Inbox, `{"wait_s": "1.5"}`, `{"route":"inbox","waitMs":1500}`},
 		{tool.TaskShow, `{"id": 3.0}`, `{"task":3}`},
+		{tool.TaskShow, `{"id": 3, "diff": true}`, `{"task":3,"maxBytes":30000}`},
 		{tool.TaskShow, `{"id": "3"}`, `{"task":3}`},
 		{tool.TaskAccept, `{"id": "#3", "plan": {"paths": "a.go", "symbols": null}}`, `{"task":3,"plan":{"paths":["a.go"]}}`},
 		{tool.TaskPropose, `{"title": "x", "after": [], "urgent": false}`, `{"title":"x"}`},
@@ -84,7 +85,8 @@ func TestEveryAdvertisedArgumentReachesTheHub(t *testing.T) {
 		args, leaves := sample("arg", described.Input)
 		request := translate(t, described.Name, args)
 		for _, leaf := range leaves {
-			if !strings.Contains(request, leaf) {
+			choosesCommand := described.Name == tool.TaskShow && leaf == ":true"
+			if !choosesCommand && !strings.Contains(request, leaf) {
 				t.Errorf("%s drops %s: %s", described.Name, leaf, request)
 			}
 		}

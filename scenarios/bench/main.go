@@ -28,6 +28,7 @@ var benchmarks = []struct {
 	{"sends", benchSends},
 	{"inbox", benchInbox},
 	{"cli", benchCLI},
+	{"snapshot", benchSnapshot},
 	{"board", benchBoard},
 	{"prompt", benchPrompt},
 }

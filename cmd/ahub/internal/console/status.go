@@ -23,6 +23,7 @@ func Status(status control.Status, now envelope.Millis) string {
 	fmt.Fprintf(&out, "Hub for %s: up %s, pid %d, version %s\n\n", Line(status.Root), span(now.Sub(status.StartedAt)), status.PID, Line(status.Version))
 	out.WriteString(peerTable(status.Peers, now))
 	out.WriteString("\nTasks: " + taskCounts(status.Tasks) + "\n")
+	out.WriteString(uncommitted(status.Uncommitted))
 	return out.String()
 }
 

@@ -133,6 +133,8 @@ func (c *connection) handle(ctx context.Context, line []byte) {
 		c.daemon.shutdown()
 	case control.Tail:
 		go func() { c.reply(request.N, c.daemon.host.feed.tail(ctx, command)) }()
+	case control.TaskDiff:
+		go c.taskDiff(ctx, request.N, command)
 	case control.Abandon:
 		c.mu.Lock()
 		call, waiting := c.takes[command.N]
@@ -142,7 +144,7 @@ func (c *connection) handle(ctx context.Context, line []byte) {
 		}
 		c.reply(request.N, control.Done{})
 	default:
-		if !c.list(request.N, command) {
+		if !c.list(ctx, request.N, command) {
 			c.submit(request, command)
 		}
 	}
@@ -186,7 +188,7 @@ func (c *connection) hello(n uint64, hello control.Hello) {
 }
 
 // list answers a command that only reads, and reports whether it was one.
-func (c *connection) list(n uint64, command control.Command) bool {
+func (c *connection) list(ctx context.Context, n uint64, command control.Command) bool {
 	d := c.daemon
 	result, refusal := hub.List(d.store, c.caller, command, d.host.Now())
 	switch {
@@ -199,6 +201,7 @@ func (c *connection) list(n uint64, command control.Command) bool {
 	if status, ok := result.(control.Status); ok {
 		status.PID, status.Version, status.Root, status.StartedAt = os.Getpid(), build.Version(), d.project.Root, d.startedAt
 		status.RoutingError = d.refreshRouting()
+		status.Uncommitted = d.uncommitted(ctx, c.caller)
 		if failure := d.engine.Failure(); failure != nil {
 			status.StorageError = failure.Error()
 		}

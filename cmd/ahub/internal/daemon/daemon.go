@@ -40,12 +40,14 @@ type Options struct {
 
 // daemon is a running hub.
 type daemon struct {
-	project   project.Project
-	store     *store.Store
-	host      *host
-	run       int
-	startedAt envelope.Millis
-	shutdown  context.CancelFunc
+	project    project.Project
+	store      *store.Store
+	host       *host
+	run        int
+	startedAt  envelope.Millis
+	shutdown   context.CancelFunc
+	inGit      bool
+	unrecorded string // why turns are not recorded, if they are not
 	// connections counts those that were accepted, and so names each.
 	connections atomic.Uint64
 
@@ -89,7 +91,9 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	}
 	d.host = newHost(p, d.admit)
 	defer d.host.close()
-	crashed, err := d.startEngine(hub.Settings{Config: settings, Policy: d.routing.policy.Load, Root: p.Root}, faults)
+	snapshots := d.startJobs(ctx, settings)
+	defer d.host.jobs.Close()
+	crashed, err := d.startEngine(hub.Settings{Config: settings, Policy: d.routing.policy.Load, Root: p.Root, Snapshots: snapshots}, faults)
 	if err == nil {
 		for _, warning := range warnings {
 			d.host.logf("CONFIG", "%s", warning)
@@ -166,6 +170,7 @@ func (d *daemon) serve(ctx context.Context, ready func()) error {
 
 	<-ctx.Done()
 	d.stopHeadlessPeers()
+	d.host.jobs.Close()
 	server.refuseNew()
 	stopWriting()
 	writer.Wait()

@@ -11,6 +11,7 @@ import (
 
 	"ahub/actors/engine"
 	"ahub/actors/msg"
+	"ahub/cmd/ahub/internal/jobs"
 	"ahub/cmd/ahub/internal/project"
 	"ahub/persistence/eventfile"
 	"ahub/protocol/control"
@@ -21,6 +22,7 @@ import (
 // host is the real world around the engine.
 type host struct {
 	admit    func(engine.Input)
+	jobs     *jobs.Runner
 	events   *eventfile.File
 	log      *eventfile.File
 	feed     feed
@@ -118,7 +120,4 @@ func (h *host) StartTimer(after time.Duration, expiry engine.Input) {
 	time.AfterFunc(after, func() { h.admit(expiry) })
 }
 
-// StartJob fails every job: the one kind so far needs a model, and the actors are told that there is none.
-func (h *host) StartJob(owner msg.Address, job msg.Job) {
-	h.StartTimer(0, engine.Input{To: owner, Message: job.Failed("this hub cannot run it"), Observed: true})
-}
+func (h *host) StartJob(owner msg.Address, job msg.Job) { h.jobs.Start(owner, job) }

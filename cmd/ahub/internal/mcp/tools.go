@@ -9,6 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ahub/cmd/ahub/internal/client"
+	"ahub/cmd/ahub/internal/console"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/tool"
@@ -70,6 +71,9 @@ func (s *server) run(ctx context.Context, call *call, command control.Command) (
 	case control.ListTasks:
 		board, err := client.Do(ctx, s.hub, command)
 		return asJSON(board.Tasks, err)
+	case control.TaskDiff:
+		diff, err := client.Do(ctx, s.hub, command)
+		return console.Diff(diff), err
 	case control.ShowTask:
 		return asJSON(client.Do(ctx, s.hub, command))
 	case control.Remember:

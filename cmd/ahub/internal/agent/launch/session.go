@@ -60,7 +60,7 @@ type Command struct {
 // Start runs command under a keeper, which ends it and all its descendants when told to
 // or when this process dies.
 func (s *Session) Start(command Command) (*Process, error) {
-	process, err := start(s.Binary, s.Dir, s.Identity(), command)
+	process, err := Start(s.Binary, s.Dir, s.Identity(), command)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,8 @@ type Process struct {
 	err      error
 }
 
-func start(binary, dir string, env []string, command Command) (*Process, error) {
+// Start runs command in dir under a keeper, which is the ahub at binary. env adds to this process's own.
+func Start(binary, dir string, env []string, command Command) (*Process, error) {
 	watched, lifeline, err := os.Pipe()
 	if err != nil {
 		return nil, err

@@ -1,0 +1,101 @@
+// Package jobs does the work that is too slow for a round: checks, snapshots, undos and diffs.
+package jobs
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"ahub/actors/msg"
+	"ahub/persistence/worktree"
+	"ahub/protocol/envelope"
+)
+
+// closeGrace is how long snapshots and undos may go on once the hub is stopping.
+const closeGrace = 3 * time.Second
+
+var errStopping = errors.New("the hub stopped")
+
+// lane names a queue of jobs. Those of one lane run in order, and lanes run side by side.
+type lane struct {
+	kind laneKind
+	peer envelope.PeerID
+}
+
+type laneKind int
+
+const (
+	checkLane laneKind = iota
+	snapshotLane
+	restoreLane
+	refusalLane
+)
+
+// Runner runs the jobs of one hub.
+type Runner struct {
+	root   string
+	deny   worktree.Denylist
+	finish func(owner msg.Address, job msg.Job, result msg.Message)
+
+	checking, recording         context.Context //nolint:containedctx // these end jobs, not requests
+	stopChecking, stopRecording context.CancelCauseFunc
+	running                     sync.WaitGroup
+
+	mu     sync.Mutex
+	last   map[lane]chan struct{} // closed when the newest job of the lane has finished
+	closed bool
+
+	opening sync.Mutex
+	trees   map[string]*worktree.Tree
+}
+
+// New returns a runner for the project at root, which calls finish with each job's result.
+func New(root string, deny worktree.Denylist, finish func(msg.Address, msg.Job, msg.Message)) *Runner {
+	r := &Runner{root: root, deny: deny, finish: finish, last: map[lane]chan struct{}{}, trees: map[string]*worktree.Tree{}}
+	r.checking, r.stopChecking = context.WithCancelCause(context.Background())
+	r.recording, r.stopRecording = context.WithCancelCause(context.Background())
+	return r
+}
+
+// Start returns at once. After Close it does nothing: the next run finds the job's intent.
+func (r *Runner) Start(owner msg.Address, job msg.Job) {
+	queue, run := r.plan(job)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		return
+	}
+	previous, finished := r.last[queue], make(chan struct{})
+	r.last[queue] = finished
+	r.running.Go(func() {
+		defer close(finished)
+		if previous != nil {
+			<-previous
+		}
+		r.finish(owner, job, run())
+	})
+}
+
+func (r *Runner) plan(job msg.Job) (lane, func() msg.Message) {
+	switch job := job.(type) {
+	case msg.RunCheck:
+		return lane{kind: checkLane}, func() msg.Message { return r.check(r.checking, job) }
+	case msg.Snapshot:
+		return lane{kind: snapshotLane, peer: job.Peer}, func() msg.Message { return r.snapshot(r.recording, job) }
+	case msg.Restore:
+		return lane{kind: restoreLane}, func() msg.Message { return r.restore(r.recording, job) }
+	default:
+		return lane{kind: refusalLane}, func() msg.Message { return job.Failed("this hub cannot run it") }
+	}
+}
+
+// Close interrupts the checks, and returns when every job has its result.
+func (r *Runner) Close() {
+	r.mu.Lock()
+	r.closed = true
+	r.mu.Unlock()
+	r.stopChecking(errStopping)
+	defer time.AfterFunc(closeGrace, func() { r.stopRecording(errStopping) }).Stop()
+	r.running.Wait()
+}
