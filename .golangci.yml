@@ -70,7 +70,9 @@ linters:
             - ahub/protocol
             - ahub/actors/msg
             - ahub/actors/engine
+            - ahub/actors/change
             - ahub/actors/overlap
+            - github.com/aymanbagabas/go-udiff
             - github.com/bmatcuk/doublestar
             - cmp$
             - container/

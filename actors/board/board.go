@@ -20,10 +20,11 @@ const MaxLiveTasks = 10_000
 
 // Settings is what the board is told by its host.
 type Settings struct {
-	Config  config.Config
-	Policy  *routing.Policy
-	Root    string // of the project, which paths are relative to
-	NewTask func(record.Task) engine.Actor
+	Config    config.Config
+	Policy    *routing.Policy
+	Root      string // of the project, which paths are relative to
+	NewCohort func(record.Cohort) engine.Actor
+	NewTask   func(record.Task) engine.Actor
 }
 
 // Stored is the part of the store that the board is built from.
@@ -31,6 +32,7 @@ type Stored struct {
 	Board      *record.Board
 	Peers      []*record.Peer
 	Live       []*record.Task
+	Cohorts    []*record.Cohort
 	Footprints []*record.Footprint
 	Cancelled  []*record.CancelledTask
 	Standings  []*record.Standing
@@ -50,6 +52,7 @@ type Actor struct {
 	records   records
 	notebook  notebook
 	sweeper   sweeper
+	cohorts   cohorts
 	conflicts map[conflictKey]bool // those that this run has announced
 }
 
@@ -64,7 +67,7 @@ func New(settings Settings, stored Stored) *Actor {
 	a := &Actor{
 		Settings: settings, board: *stored.Board, records: newRecords(stored), notebook: newNotebook(stored.Notes),
 		peers: map[envelope.PeerID]msg.Presence{}, cancelled: map[envelope.TaskID]bool{}, conflicts: map[conflictKey]bool{},
-		load: map[envelope.PeerID]int{}, sweeper: sweeper{absences: map[envelope.PeerID]int{}},
+		cohorts: newCohorts(stored.Cohorts), load: map[envelope.PeerID]int{}, sweeper: sweeper{absences: map[envelope.PeerID]int{}},
 	}
 	for _, peer := range stored.Peers {
 		a.peers[peer.ID] = msg.PresenceOf(peer)
@@ -79,6 +82,7 @@ func New(settings Settings, stored Stored) *Actor {
 	for _, cancelled := range stored.Cancelled {
 		a.cancelled[cancelled.Task] = true
 	}
+	a.cohorts.private = a.cohorts.openPII > 0
 	return a
 }
 
@@ -94,6 +98,7 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 	case msg.PolicyChanged:
 		a.Policy = m.Policy
 		s.Send(msg.Bus, m)
+		s.Send(msg.Facts, m)
 		a.planSweep(s)
 	case msg.TaskChanged:
 		a.track(s, m)
@@ -104,6 +109,19 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		s.Send(msg.Task(m.Task.ID), msg.ReviewerFound{Cause: m.Cause, Checked: m.Checked, Reviewer: a.reviewerAtDone(s, &m.Task)})
 	case msg.Survey:
 		a.survey(s, m)
+	case msg.Intend:
+		a.toCohort(s, m.Task, m)
+	case msg.CohortChanged:
+		a.cohorts.note(m.Cohort)
+	case msg.Gone:
+		a.withoutCohort(s, m.Mail)
+	case msg.Edited:
+		a.edited(s, m)
+	case msg.ProbeOverdue:
+		if a.cohorts.verifying[m.Peer] == m.Generation {
+			delete(a.cohorts.verifying, m.Peer)
+			a.planSweep(s)
+		}
 	case msg.Touched:
 		a.touched(s, m)
 	case msg.Collided:
@@ -178,6 +196,10 @@ func (a *Actor) track(s *engine.Step, m msg.TaskChanged) {
 	c.Task = m.Task
 	a.weigh(&was, -1)
 	a.weigh(&c.Task, 1)
+	if c.Owner != was.Owner {
+		a.forgetEdits(s, c)
+	}
+	a.followTask(s, c, m.Entries)
 	for _, entry := range m.Entries {
 		a.records.note(s, &was, c, entry)
 		a.fileOutcome(s, &c.Task, entry)
@@ -196,6 +218,17 @@ func (a *Actor) track(s *engine.Step, m msg.TaskChanged) {
 func (a *Actor) weigh(task *record.Task, weight int) {
 	if task.Owner != "" && task.State.Open() {
 		a.load[task.Owner] += weight
+	}
+	if task.PII && task.State.Open() {
+		a.cohorts.openPII += weight
+	}
+}
+
+// forgetEdits drops what a former owner edited, which says nothing of where the next will work.
+func (a *Actor) forgetEdits(s *engine.Step, c *card) {
+	if len(c.footprint.Edited) > 0 {
+		c.footprint.Edited = nil
+		s.Put(&c.footprint)
 	}
 }
 

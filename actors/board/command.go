@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,7 +36,7 @@ func planTexts(p record.Plan) []string {
 
 // propose makes every check before its first write.
 func (a *Actor) propose(s *engine.Step, cause msg.Cause, p control.Propose) (refusal *control.Error) {
-	if refusal = a.checkProposal(cause.By, p); refusal != nil {
+	if refusal = cmp.Or(a.checkProposal(cause.By, p), a.awaitPaths(cause.By)); refusal != nil {
 		return refusal
 	}
 	task := record.Task{
@@ -51,6 +52,7 @@ func (a *Actor) propose(s *engine.Step, cause msg.Cause, p control.Propose) (ref
 		return refusal
 	}
 	a.board.LastTask = task.ID
+	a.weigh(&task, 1)
 	a.live = append(a.live, &card{Task: task, footprint: record.Footprint{Task: task.ID}})
 	s.Put(a.board)
 	s.Spawn(msg.Task(task.ID), a.NewTask(task))
@@ -129,7 +131,7 @@ func (a *Actor) move(s *engine.Step, c *card, move msg.Move, w wish) *control.Er
 		return control.Refusef("task #%d is %s, and only an open task changes hands; give a verdict on it first", c.ID, c.State)
 	}
 	placement, refusal := a.place(s, &c.Task, w)
-	if refusal != nil {
+	if refusal = cmp.Or(refusal, a.awaitPaths(move.By)); refusal != nil {
 		return refusal
 	}
 	if placement.Owner == "" {

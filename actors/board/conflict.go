@@ -85,9 +85,9 @@ func (a *Actor) announceConflict(s *engine.Step, turn *record.TurnLog, other *ca
 	}
 	s.Emit(conflict)
 	s.Noticef("CONFLICT", "%s changed %s, which task #%d (%s) had changed.%s", turn.Peer, files, other.ID, other.Owner, meanwhile)
-	warn(s, other.Owner, other.ID, fmt.Sprintf("Edit conflict: %s changed files that your task #%d had changed: %s.%s\n"+
+	a.warn(s, other.Owner, other.ID, fmt.Sprintf("Edit conflict: %s changed files that your task #%d had changed: %s.%s\n"+
 		"Check that your changes are still there.", turn.Peer, other.ID, files, meanwhile))
-	warn(s, turn.Peer, conflict.Task, fmt.Sprintf("Edit conflict: your turn changed files that task #%d (owner %s) had changed: %s.%s\n"+
+	a.warn(s, turn.Peer, conflict.Task, fmt.Sprintf("Edit conflict: your turn changed files that task #%d (owner %s) had changed: %s.%s\n"+
 		"Check that you kept their changes.", other.ID, other.Owner, files, meanwhile))
 }
 
@@ -112,14 +112,19 @@ func (a *Actor) collided(s *engine.Step, m msg.Collided) {
 	s.Noticef("CONFLICT", "%s", text)
 	for i, task := range tasks {
 		if task != 0 {
-			warn(s, m.Turns[i].Peer, task, "Possible edit conflict: "+text+".\nIf you changed any of these, check that your changes are still there.")
+			a.warn(s, m.Turns[i].Peer, task, "Possible edit conflict: "+text+".\nIf you changed any of these, check that your changes are still there.")
 		}
 	}
 }
 
-func warn(s *engine.Step, to envelope.PeerID, task envelope.TaskID, body string) {
+// warn sends a conflict notice. Where facts show the same changes, it is not worth a turn.
+func (a *Actor) warn(s *engine.Step, to envelope.PeerID, task envelope.TaskID, body string) {
+	if a.cohorts.silences(to, task) {
+		body += "\n" + keepSilent
+	}
 	s.Send(msg.Bus, msg.Notify{
 		To: to, Kind: envelope.KindTask, Priority: envelope.Status, Body: body, Task: task,
+		Passive:   a.turnFree() && !a.cohorts.private && a.peers[to].Verified,
 		Condition: record.Condition{Task: task, InReview: task != 0},
 	})
 }

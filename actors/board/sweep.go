@@ -34,10 +34,11 @@ type sweeper struct {
 func (a *Actor) notePresence(s *engine.Step, now msg.Presence) {
 	was := a.peers[now.Peer]
 	a.peers[now.Peer] = now
+	a.followPath(s, was, now)
 	if now.State != record.Offline {
 		delete(a.sweeper.absences, now.Peer)
 	}
-	if now.State != record.Busy || was.State != record.Idle {
+	if now.State != record.Busy || was.State != record.Idle || now.Verified != was.Verified {
 		a.planSweep(s)
 	}
 }
@@ -58,6 +59,9 @@ func (a *Actor) sweep(s *engine.Step, m msg.Sweep) {
 	}
 	if w.planned = false; w.round != s.Round() {
 		w.round, w.spent = s.Round(), 0
+	}
+	if len(a.cohorts.verifying) > 0 { // its end brings the board back here
+		return
 	}
 	if w.spent > sweepBytes {
 		w.planned = true

@@ -25,6 +25,7 @@ type Actor struct {
 	policy  *routing.Policy
 	newPeer func(envelope.PeerID) engine.Actor
 	peers   map[envelope.PeerID]*recipient
+	silent  map[record.CohortID][]record.Member
 	archive archive
 	limits  limits
 }
@@ -40,7 +41,8 @@ type recipient struct {
 type Stored struct {
 	Peers   []*record.Peer
 	Open    []*record.Row
-	Settled []*record.Row     // oldest first
+	Settled []*record.Row // oldest first
+	Cohorts []*record.Cohort
 	Recent  []*record.Message // the newest Window at most, oldest first
 }
 
@@ -48,10 +50,13 @@ type Stored struct {
 func New(settings config.Config, policy *routing.Policy, stored Stored, newPeer func(envelope.PeerID) engine.Actor) *Actor {
 	a := &Actor{
 		config: settings, policy: policy, newPeer: newPeer, peers: map[envelope.PeerID]*recipient{},
-		archive: newArchive(stored), limits: newLimits(settings.Limits),
+		silent: map[record.CohortID][]record.Member{}, archive: newArchive(stored), limits: newLimits(settings.Limits),
 	}
 	for _, peer := range stored.Peers {
 		a.peers[peer.ID] = &recipient{Presence: msg.PresenceOf(peer)}
+	}
+	for _, cohort := range stored.Cohorts {
+		a.noteCohort(record.Cohort{ID: cohort.ID, Silent: cohort.Silent, Members: slices.Clone(cohort.Members)})
 	}
 	for _, row := range stored.Open {
 		if row.State == record.Queued {
@@ -70,6 +75,8 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.notify(s, m)
 	case msg.PolicyChanged:
 		a.policy = m.Policy
+	case msg.CohortChanged:
+		a.noteCohort(m.Cohort)
 	case msg.Presence:
 		a.peers[m.Peer].Presence = m
 	case msg.Ledger:

@@ -3,7 +3,6 @@ package bus
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"ahub/actors/engine"
@@ -51,29 +50,47 @@ func (a *Actor) send(s *engine.Step, m msg.Publish) (control.Sent, *control.Erro
 		return sent, refusal
 	}
 
-	for _, id := range audience {
-		if peer := a.peers[id]; peer.queued >= a.config.QueueCap {
-			reason := fmt.Sprintf("its queue is full (queue_cap %d); send again once it has read its mail", a.config.QueueCap)
-			sent.Refused = append(sent.Refused, control.PeerReason{Peer: id, Reason: reason})
-		} else if sent.To = append(sent.To, id); peer.obstacle != "" {
-			sent.Waiting = append(sent.Waiting, control.PeerReason{Peer: id, Reason: peer.obstacle})
+	held, full := a.sort(&sent, e.From, audience)
+	if len(sent.To) > 0 {
+		if refusal = a.limits.admit(s, &e, sent.To, parentID, m.Answer); refusal != nil {
+			if m.Answer {
+				s.Show(&e, refusal.Message) // nobody can send it again, so the console at least gets it
+			}
+			return sent, refusal
 		}
+	}
+	for _, id := range full {
+		s.Emit(event.Overflow{ID: e.ID, From: e.From, Peer: id})
+		s.Logf("OVERFLOW", "%s from %s was refused by the full queue of %s", e.ID, e.From, id)
+	}
+	if len(sent.To)+len(held) > 0 {
+		a.enqueue(s, a.store(s, e, "", sent.Undelivered()), sent.To, msg.Enqueue{})
+	}
+	if len(held) > 0 {
+		s.Emit(event.Quiet{ID: e.ID, From: e.From, Peers: held})
 	}
 	if len(sent.To) == 0 {
-		return sent, overflow(s, &e, sent.Refused)
+		return sent, control.Refusef("%s", sent.Undelivered())
 	}
-	if refusal = a.limits.admit(s, &e, sent.To, parentID, m.Answer); refusal != nil {
-		if m.Answer {
-			s.Show(&e, refusal.Message) // nobody can send it again, so the console at least gets it
-		}
-		return sent, refusal
-	}
-	undelivered := ""
-	if len(sent.Refused) > 0 {
-		undelivered = overflow(s, &e, sent.Refused).Message
-	}
-	a.enqueue(s, a.store(s, e, "", undelivered), sent.To, msg.Enqueue{})
 	return sent, nil
+}
+
+// sort fills in who of an audience gets a message, and returns those from whom silence or a full queue keeps it.
+func (a *Actor) sort(sent *control.Sent, from envelope.PeerID, audience []envelope.PeerID) (held, full []envelope.PeerID) {
+	for _, id := range audience {
+		switch peer := a.peers[id]; {
+		case a.silences(from, id):
+			held, sent.Refused = append(held, id), append(sent.Refused, control.PeerReason{Peer: id, Reason: heldBack})
+		case peer.queued >= a.config.QueueCap:
+			reason := fmt.Sprintf("its queue is full (queue_cap %d); send again once it has read its mail", a.config.QueueCap)
+			full, sent.Refused = append(full, id), append(sent.Refused, control.PeerReason{Peer: id, Reason: reason})
+		default:
+			if sent.To = append(sent.To, id); peer.obstacle != "" {
+				sent.Waiting = append(sent.Waiting, control.PeerReason{Peer: id, Reason: peer.obstacle})
+			}
+		}
+	}
+	return held, full
 }
 
 // compose checks a text and its recipients, and returns its envelope and the id of its parent.
@@ -146,17 +163,6 @@ func (a *Actor) audience(e *envelope.Envelope) []envelope.PeerID {
 	})
 }
 
-// overflow records the copies that full queues refused, and words that for the sender.
-func overflow(s *engine.Step, e *envelope.Envelope, refused []control.PeerReason) *control.Error {
-	reasons := make([]string, len(refused))
-	for i, full := range refused {
-		s.Emit(event.Overflow{ID: e.ID, From: e.From, Peer: full.Peer})
-		s.Logf("OVERFLOW", "%s from %s was refused by the full queue of %s", e.ID, e.From, full.Peer)
-		reasons[i] = fmt.Sprintf("not delivered to %s: %s", full.Peer, full.Reason)
-	}
-	return control.Refusef("%s", strings.Join(reasons, "; "))
-}
-
 func (a *Actor) notify(s *engine.Step, m msg.Notify) {
 	e := envelope.Envelope{
 		ID: s.NewID(), Trace: s.NewID(), From: envelope.Hub, To: []envelope.PeerID{m.To},
@@ -165,7 +171,7 @@ func (a *Actor) notify(s *engine.Step, m msg.Notify) {
 	if !m.Private { // a summary, a path or a check's output may hold what the task itself does not
 		e.Body = a.policy.Screen(e.Body)
 	}
-	a.enqueue(s, a.store(s, e, "", ""), a.audience(&e), msg.Enqueue{Offer: m.Offer, Condition: m.Condition})
+	a.enqueue(s, a.store(s, e, "", ""), a.audience(&e), msg.Enqueue{Offer: m.Offer, Condition: m.Condition, Passive: m.Passive})
 }
 
 // store keeps e, and shows it to the console with why somebody did not get it.

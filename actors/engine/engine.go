@@ -33,15 +33,15 @@ type Engine struct {
 	requests *requests
 	run      int
 	rounds   uint64
-	epoch    int                   // counts the loads of the actors
-	waiting  map[msg.Call]struct{} // calls that no round has answered yet
-	down     bool                  // the actors are stopped until the store works again
-	backlog  []Input               // what was observed meanwhile
+	epoch    int                            // counts the loads of the actors
+	waiting  map[msg.Call]control.RequestID // calls that no round has answered yet
+	down     bool                           // the actors are stopped until the store works again
+	backlog  []Input                        // what was observed meanwhile
 }
 
 // Start begins a new run on the store, and returns its meta record. The first rounds wait for Flush.
 func Start(options Options) (*Engine, record.Meta, error) {
-	e := &Engine{options: options, waiting: map[msg.Call]struct{}{}}
+	e := &Engine{options: options, waiting: map[msg.Call]control.RequestID{}}
 	e.post = post{
 		system: options.System, scheduler: options.Scheduler, faults: options.Faults,
 		quiet: make(chan struct{}, 1), cells: map[msg.Address]*cell{},
@@ -151,11 +151,12 @@ func (e *Engine) play(in Input) error {
 	if err := e.post.run(r); err != nil {
 		return err
 	}
-	if err := r.seal(&e.post.output, e.requests); err != nil {
-		return err
-	}
 	if in.Call != 0 {
-		e.waiting[in.Call] = struct{}{}
+		e.waiting[in.Call] = in.ID
+	}
+	if err := r.seal(&e.post.output, e.requests, e.waiting); err != nil {
+		delete(e.waiting, in.Call)
+		return err
 	}
 	// A job's result may answer a call that a reload has failed meanwhile.
 	r.replies = slices.DeleteFunc(r.replies, func(reply Reply) bool {

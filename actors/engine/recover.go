@@ -64,7 +64,7 @@ func (e *Engine) goDown(failure error) {
 			again = append(again, r.input.unanswered())
 		}
 		for _, reply := range r.replies {
-			e.waiting[reply.Call] = struct{}{}
+			e.waiting[reply.Call] = control.RequestID{}
 			if reply.Bounce != nil { // a commit that reported an error may be stored all the same
 				again = append(again, *reply.Bounce)
 			}

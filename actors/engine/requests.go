@@ -55,6 +55,9 @@ func (t *requests) remember(request *record.Request) {
 // add remembers a new result, and appends what that changes in the store. It also forgets a few
 // callers that have been silent for the window: more than it adds, so the table shrinks with no timer.
 func (t *requests) add(changes []change, now envelope.Millis, request *record.Request) []change {
+	if latest := t.latest(request.Caller); latest != nil && latest.Seq > request.Seq {
+		return changes // its caller gave up waiting, and has moved on
+	}
 	t.awakeMs += min(max(0, now.Sub(t.lastAt)), longestAwakeGap).Milliseconds()
 	t.lastAt, request.AwakeMs = now, t.awakeMs
 	t.remember(request)

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"ahub/actors/msg"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
@@ -35,7 +36,7 @@ func (r *round) weight() int { return Weigh(r.writes) + len(r.events) }
 func (r *round) stores() bool { return len(r.writes) > 0 || len(r.events) > 0 }
 
 // seal encodes what the steps recorded. The actors are quiet, so their records hold still.
-func (r *round) seal(out *output, remembered *requests) error {
+func (r *round) seal(out *output, remembered *requests, ids map[msg.Call]control.RequestID) error {
 	r.notes, r.timers, r.jobs = slices.Clone(out.notes), slices.Clone(out.timers), slices.Clone(out.jobs)
 	for _, a := range out.answers {
 		reply := Reply{Call: a.call, Error: a.refusal, Bounce: a.bounce}
@@ -47,7 +48,7 @@ func (r *round) seal(out *output, remembered *requests) error {
 		}
 		// A refusal is worth remembering only if it left a trace, as a message past the hop cap does.
 		final := a.refusal == nil || a.refusal.Code == control.CodeRefused && len(out.changes)+len(out.events) > 0
-		if id := r.input.ID; final && a.call == r.input.Call && id.Caller != "" {
+		if id := ids[a.call]; final && id.Caller != "" {
 			request := &record.Request{Caller: id.Caller, Seq: id.Seq, Result: reply.Result}
 			if a.refusal != nil {
 				request.Refusal = a.refusal.Message

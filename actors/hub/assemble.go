@@ -10,7 +10,9 @@ import (
 
 	"ahub/actors/board"
 	"ahub/actors/bus"
+	"ahub/actors/cohort"
 	"ahub/actors/engine"
+	"ahub/actors/facts"
 	"ahub/actors/msg"
 	"ahub/actors/peer"
 	"ahub/actors/task"
@@ -43,20 +45,31 @@ func (settings Settings) Assemble(r engine.Reader) ([]engine.Placed, error) {
 	messages, messagesErr := loadOpenMessages(r, mail)
 	tasks, tasksErr := loadBoard(r, mail.Peers)
 	recent, turnsErr := engine.All[record.TurnLog](r, record.RecentTurnPrefix)
-	if err := cmp.Or(mailErr, messagesErr, tasksErr, turnsErr); err != nil {
+	mail.Cohorts = tasks.Cohorts
+	watched := facts.Stored{Peers: mail.Peers, Live: tasks.Live}
+	// A cohort changes what it is built from, so it gets a copy of its own.
+	var cohorts []*record.Cohort
+	factsErr := errors.Join(
+		load(r, record.CohortPrefix, &cohorts), load(r, record.OwnLinesPrefix, &watched.Lines), load(r, record.LostEditPrefix, &watched.Lost))
+	watched.Cohorts = tasks.Cohorts
+	if err := cmp.Or(mailErr, messagesErr, tasksErr, turnsErr, factsErr); err != nil {
 		return nil, err
 	}
 
 	c, policy := settings.Config, settings.Policy()
-	recorded := settings.Snapshots && c.Snapshots.Enabled
+	recorded, turnFree := settings.Snapshots && c.Snapshots.Enabled, c.Coordination == config.TurnFree
 	peerSettings := peer.Settings{Config: c, Condenser: settings.Condenser, Recorded: recorded, Root: settings.Root}
-	taskSettings := &task.Settings{Checks: c.Checks, Snapshots: recorded}
+	taskSettings := &task.Settings{Checks: c.Checks, Snapshots: recorded, TurnFree: turnFree}
+	newCohort := func(stored record.Cohort) engine.Actor { return cohort.New(turnFree, stored) }
 	newPeer := func(id envelope.PeerID) engine.Actor { return peer.New(peerSettings, id) }
 	newTask := func(stored record.Task) engine.Actor { return task.New(taskSettings, stored) }
 	actors := []engine.Placed{
 		{Address: msg.Bus, Actor: bus.New(c, policy, mail, newPeer)},
-		{Address: msg.Board, Actor: board.New(board.Settings{Config: c, Policy: policy, Root: settings.Root, NewTask: newTask}, tasks)},
+		{Address: msg.Board, Actor: board.New(board.Settings{Config: c, Policy: policy, Root: settings.Root, NewTask: newTask, NewCohort: newCohort}, tasks)},
 		{Address: msg.Turns, Actor: turns.New(c.Snapshots.Keep, recent, tasks.Live)},
+	}
+	for _, stored := range cohorts { // before the peers, so that a restart is what lifts them
+		actors = append(actors, engine.Placed{Address: msg.Cohort(stored.ID), Actor: newCohort(*stored)})
 	}
 	rows := map[envelope.PeerID][]*record.Row{}
 	for _, row := range mail.Open {
@@ -68,7 +81,8 @@ func (settings Settings) Assemble(r engine.Reader) ([]engine.Placed, error) {
 	for _, stored := range tasks.Live {
 		actors = append(actors, engine.Placed{Address: msg.Task(stored.ID), Actor: newTask(*stored)})
 	}
-	return actors, nil
+	tracker := facts.New(facts.Settings{TurnFree: turnFree, Root: settings.Root, Policy: policy}, watched)
+	return append(actors, engine.Placed{Address: msg.Facts, Actor: tracker}), nil
 }
 
 func loadBoard(r engine.Reader, peers []*record.Peer) (board.Stored, error) {
@@ -86,7 +100,7 @@ func loadBoard(r engine.Reader, peers []*record.Peer) (board.Stored, error) {
 	err = errors.Join(err,
 		load(r, record.LiveTaskPrefix, &stored.Live), load(r, record.FootprintPrefix, &stored.Footprints),
 		load(r, record.CancelledPrefix, &stored.Cancelled), load(r, record.StandingPrefix, &stored.Standings),
-		load(r, record.ReviewsPrefix, &stored.Reviews), load(r, record.ApprovalPrefix, &stored.Approvals),
+		load(r, record.CohortPrefix, &stored.Cohorts), load(r, record.ReviewsPrefix, &stored.Reviews), load(r, record.ApprovalPrefix, &stored.Approvals),
 	)
 	return stored, err
 }

@@ -51,7 +51,7 @@ func Permit(caller msg.Caller, command control.Command) *control.Error {
 	console := caller.Role == control.RoleConsole
 	switch command.(type) {
 	case control.Pause, control.StopPeer, control.Resolve, control.Shutdown, control.Cancel, control.Assign, control.Escalate, control.Undo,
-		control.ListTurns, control.ListQueue, control.ShowRow, control.Tail:
+		control.ListCohorts, control.ListLost, control.RestoreLost, control.ListTurns, control.ListQueue, control.ShowRow, control.Tail:
 		if !console {
 			return control.Errorf(control.CodeForbidden, "this is for the person at the console, and here ahub acts as the agent %s; ask the user", caller.Peer)
 		}
@@ -59,7 +59,7 @@ func Permit(caller msg.Caller, command control.Command) *control.Error {
 		if caller.Role != control.RolePeer {
 			return control.Errorf(control.CodeForbidden, "only the connection that holds a peer may send %s", command.Op())
 		}
-	case control.Take, control.Receipt, control.DeliveryDone,
+	case control.Take, control.Receipt, control.DeliveryDone, control.Boundary, control.FactReceipt,
 		control.SessionStarted, control.TurnStarted, control.Progress, control.TurnEnded:
 		if console {
 			return control.Errorf(control.CodeForbidden, "the console is no peer, so it cannot send %s", command.Op())
@@ -90,6 +90,8 @@ func Route(store engine.Store, r msg.Request, id control.RequestID) (engine.Inpu
 		return in, refusalOf(err)
 	case control.Propose, control.TaskCommand, control.Explain, control.CheckPath, control.Remember:
 		in.To = msg.Board
+	case control.RestoreLost:
+		in.To = msg.Facts
 	case control.Undo:
 		in.To = msg.Turns
 	case control.Receipt, control.TurnStarted, control.TurnEnded:
@@ -132,6 +134,10 @@ func List(store engine.Store, caller msg.Caller, command control.Command, now en
 		list = func(r engine.Reader) (control.Result, error) {
 			return view.Task(r, command.Task, caller.Role == control.RoleConsole)
 		}
+	case control.ListCohorts:
+		list = func(r engine.Reader) (control.Result, error) { return view.Cohorts(r) }
+	case control.ListLost:
+		list = func(r engine.Reader) (control.Result, error) { return view.LostEdits(r) }
 	case control.Recall:
 		list = func(r engine.Reader) (control.Result, error) { return view.Recall(r, command) }
 	case control.ListTurns:

@@ -34,6 +34,7 @@ type Notify struct {
 	Body      string
 	Task      envelope.TaskID
 	Offer     bool // it hands Task to the recipient, and Withdraw can take it back
+	Passive   bool // it starts no turn
 	Private   bool
 	Condition record.Condition
 }
@@ -42,6 +43,7 @@ type Notify struct {
 type Enqueue struct {
 	message
 	Message   record.Message
+	Passive   bool
 	Offer     bool
 	Condition record.Condition
 }
@@ -70,6 +72,7 @@ type Presence struct {
 	Session    string
 	Generation string
 	WorkTree   string
+	Verified   bool // facts are known to reach its model
 	Failing    bool
 	Paused     bool // even while offline
 }
@@ -78,7 +81,7 @@ type Presence struct {
 func PresenceOf(p *record.Peer) Presence {
 	return Presence{
 		Peer: p.ID, Kind: p.Kind, State: p.State(), Session: p.Session,
-		Generation: p.Generation, WorkTree: p.WorkTree, Failing: p.Failing(), Paused: p.Paused,
+		Generation: p.Generation, WorkTree: p.WorkTree, Verified: p.ContextPath != "", Failing: p.Failing(), Paused: p.Paused,
 	}
 }
 

@@ -11,8 +11,9 @@ import (
 
 // Cause is who set a change of a task going, and who waits for its outcome.
 type Cause struct {
-	Call Call
-	By   envelope.PeerID
+	Call   Call
+	By     envelope.PeerID
+	Remark string // to go with the answer
 }
 
 // Opened is a new task's first message.

@@ -40,6 +40,7 @@ type Actor struct {
 	preparing  bool   // the snapshot before a turn is being taken
 	preparedIn uint64 // the round in which it came
 	revert     string // a native turn that the adapter is to drop
+	cohorts    []msg.Address
 	condenser  condenser
 	watch      watch
 	stop       stopOrder
@@ -105,6 +106,13 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		if ask, asked := m.Mail.(msg.AskStanding); asked {
 			a.standings.hear(msg.Standing{Task: ask.Task})
 		}
+		a.cohorts = slices.DeleteFunc(a.cohorts, func(cohort msg.Address) bool { return cohort == m.To })
+	case msg.Enrol:
+		a.enrol(s, msg.Cohort(m.Cohort))
+	case msg.Probe:
+		a.probe(s)
+	case msg.PathChanged:
+		a.peer.ContextPath, a.changed = string(m.Via), true
 	case msg.CatchUp:
 		a.catchingUp = false
 	case msg.TurnPrepared:
@@ -117,6 +125,16 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		if e := a.handedRow(m.Delivery); e != nil && e.HandOver.Seq == m.Seq {
 			a.unsent(s, e, "the hub could not write it to its client")
 		}
+	default:
+		a.wake(s, m)
+	}
+	a.attend(s)
+	a.publish(s)
+}
+
+// wake handles the timers and job results that the peer asked for.
+func (a *Actor) wake(s *engine.Step, m msg.Message) {
+	switch m := m.(type) {
 	case msg.BatchRipe:
 		a.ripeSeq, a.timedSeq = max(a.ripeSeq, m.Seq), 0
 	case msg.RetryDue:
@@ -130,8 +148,6 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 	case msg.CondenserRested:
 		a.condenser.resting = false
 	}
-	a.attend(s)
-	a.publish(s)
 }
 
 // serve handles a client's command.
@@ -145,7 +161,10 @@ func (a *Actor) serve(s *engine.Step, r msg.Request) {
 		a.hello(s, r, command)
 	case control.Take:
 		a.take(s, r, command)
+	case control.Boundary, control.FactReceipt:
+		s.Send(msg.Facts, r)
 	case control.Send:
+		a.checkHooks(s, r.Caller)
 		a.send(s, r, command)
 	case control.DeliveryDone:
 		a.deliveryDone(s, r, command)
@@ -163,6 +182,7 @@ func (a *Actor) serve(s *engine.Step, r msg.Request) {
 			s.Reply(r.Call, control.Done{})
 		}
 	default:
+		a.checkHooks(s, r.Caller)
 		s.Send(msg.Board, r)
 	}
 }

@@ -42,15 +42,18 @@ func queuedID(peer envelope.PeerID, item record.Item) string {
 
 // queue holds queued rows in the order of their messages, so one that comes back is at the head.
 type queue struct {
-	important, ordinary []*entry
-	items               int
+	important, ordinary, passive []*entry
+	items                        int
 }
 
 func (q *queue) laneOf(e *entry) *[]*entry {
 	if slices.ContainsFunc(e.Items, func(item record.Item) bool { return item.Important }) {
 		return &q.important
 	}
-	return &q.ordinary
+	if slices.ContainsFunc(e.Items, func(item record.Item) bool { return !item.Passive }) {
+		return &q.ordinary
+	}
+	return &q.passive
 }
 
 func (q *queue) insert(e *entry) {
@@ -79,7 +82,7 @@ func (q *queue) remove(e *entry) {
 // all yields the rows in the order of delivery.
 func (q *queue) all() iter.Seq[*entry] {
 	return func(yield func(*entry) bool) {
-		for _, lane := range [][]*entry{q.important, q.ordinary} {
+		for _, lane := range [][]*entry{q.important, q.ordinary, q.passive} {
 			for _, e := range lane {
 				if !yield(e) {
 					return
@@ -114,7 +117,7 @@ func (q *queue) batch(roomBytes int) (rows []*entry) {
 
 // enqueue takes a new message, which the bus has counted already.
 func (a *Actor) enqueue(s *engine.Step, m msg.Enqueue) {
-	item := record.Item{Seq: m.Message.Seq, ID: m.Message.ID, Important: m.Message.Priority == envelope.Important, Condition: m.Condition}
+	item := record.Item{Seq: m.Message.Seq, ID: m.Message.ID, Important: m.Message.Priority == envelope.Important, Condition: m.Condition, Passive: m.Passive}
 	if m.Offer {
 		item.Offer = m.Message.Task
 	}

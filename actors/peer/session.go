@@ -20,7 +20,8 @@ func (a *Actor) checkCaller(r msg.Request) *control.Error {
 		return control.Errorf(control.CodeStale, "another session has attached as %s since this one; start this agent again", a.peer.ID)
 	}
 	switch r.Command.(type) {
-	case control.Take, control.AwaitStop, control.SessionStarted, control.TurnStarted, control.Progress, control.TurnEnded:
+	case control.Take, control.AwaitStop, control.SessionStarted, control.TurnStarted, control.Progress, control.TurnEnded,
+		control.Boundary, control.FactReceipt:
 		if !a.peer.Attached() || caller.Role == control.RolePeer && caller.Generation != a.peer.Generation {
 			return control.Errorf(control.CodeOffline, "%s is not attached; see `ahub status`", a.peer.ID)
 		}
@@ -124,6 +125,7 @@ func (a *Actor) goOffline(s *engine.Step) {
 	}
 	a.takers, a.watch.interrupt = nil, false
 	a.stop.finish(s)
+	s.Send(msg.Facts, msg.ContextReset{Peer: a.peer.ID, Why: "it went offline"})
 	a.peer.Generation, a.changed = "", true
 }
 
@@ -131,6 +133,11 @@ func (a *Actor) sessionStarted(s *engine.Step, r msg.Request, started control.Se
 	if turn := a.peer.Turn; turn != nil && turn.Begun && !started.SameTurn {
 		a.endTurn(s, control.TurnEnded{Turn: turn.Native, Ending: control.EndInterrupted})
 	}
+	reset := msg.ContextReset{Peer: a.peer.ID}
+	if !started.SameTurn {
+		reset.Why = "it began a new session"
+	}
+	s.Send(msg.Facts, reset)
 	a.peer.Briefed, a.changed = started.Brief, true
 	if started.Brief {
 		s.Send(msg.Board, msg.AskDuties{Peer: a.peer.ID, Call: r.Call})

@@ -113,7 +113,7 @@ func (a *Actor) routeFor(s *engine.Step, t taker) record.Route {
 	case record.RouteBoundary:
 		ready = byHooks
 	case record.RouteStop:
-		ready = byHooks && turn == nil && !a.peer.Headless
+		ready = byHooks && turn == nil && !a.peer.Headless && len(a.queue.important)+len(a.queue.ordinary) > 0
 	case record.RouteWake:
 		// A quiet turn may have ended unseen. If it has not, the wake joins it after the tool.
 		ready = byHooks && (turn == nil || turn.Quiet) && a.due(s)
@@ -141,7 +141,7 @@ func (a *Actor) due(s *engine.Step) bool {
 	if len(a.queue.important) > 0 {
 		return true
 	}
-	if a.condenser.running() {
+	if a.condenser.running() || len(a.queue.ordinary) == 0 {
 		return false
 	}
 	oldest := a.queue.ordinary[0]

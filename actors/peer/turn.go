@@ -42,6 +42,7 @@ func (a *Actor) openTurn(s *engine.Step, opener record.Route) {
 	if a.settings.Recorded {
 		s.Send(msg.Turns, msg.TurnOpened{Peer: p.ID, Name: p.Turn.Name, WorkTree: p.WorkTree})
 	}
+	a.reportActivity(s)
 	a.watchTurn(s)
 }
 
@@ -67,6 +68,7 @@ func (a *Actor) closeTurn(s *engine.Step) {
 		s.Emit(event.TurnEnd{Peer: a.peer.ID, Turn: turn.Name, Ms: max(0, int64(s.Now()-turn.StartedAt))})
 	}
 	a.peer.Turn, a.changed = nil, true
+	a.reportActivity(s)
 }
 
 func (a *Actor) turnIs(name string) bool { return a.peer.Turn != nil && a.peer.Turn.Name == name }
@@ -170,6 +172,9 @@ func (a *Actor) turnEnded(s *engine.Step, end control.TurnEnded) {
 	}
 	if a.peer.Kind == record.KindClaude {
 		s.Emit(event.NativeTurnEnd{Peer: a.peer.ID})
+	}
+	if end.Hooks.N > 0 {
+		s.Emit(event.HookStats{Peer: a.peer.ID, HookTimes: end.Hooks})
 	}
 	a.endTurn(s, end)
 }

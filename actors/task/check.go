@@ -39,16 +39,35 @@ func (a *Actor) checked(s *engine.Step, m msg.Checked) {
 		}
 		return
 	}
+	if m.Passed && !check.Late && check.Intent.Status == record.IntentPending {
+		passed := *check
+		passed.Intent.Receive(true)
+		t.Check = &passed
+		a.intend(s, msg.Cause{By: check.By}, true)
+		return
+	}
+	a.concludeCheck(s, m, check.Late)
+}
+
+// countCheck ends a check that has passed, unless the task or its cohort's files changed under it.
+func (a *Actor) countCheck(s *engine.Step, m msg.Verdict) {
+	if check := a.task.Check; check != nil && check.Intent.Status == record.IntentSent {
+		a.concludeCheck(s, msg.Checked{Passed: true, Outcome: m.Text}, check.Late || m.Event == record.TaskCheckLate)
+	}
+}
+
+func (a *Actor) concludeCheck(s *engine.Step, m msg.Checked, late bool) {
+	t, check := &a.task, a.task.Check
 	t.Check = nil
 	tellOwner := func(what, next string) {
 		a.tell(s, msg.Cause{}, t.Owner, envelope.Important, paragraphs(fmt.Sprintf("Task #%d: %s", t.ID, what), next))
 	}
 	again := fmt.Sprintf("call hub_task_done with id %d again.", t.ID)
 	switch {
-	case check.Late:
+	case late:
 		a.record(s, envelope.Hub, record.TaskCheckLate, m.Outcome)
 		if t.State == record.InProgress && t.Owner == check.By {
-			tellOwner("the task changed while its check ran, so that result does not count.", "Next: when the work is finished, "+again)
+			tellOwner("the task or its files changed while its check ran, so that result does not count.", "Next: when the work is finished, "+again)
 		}
 	case m.Interrupted:
 		a.record(s, envelope.Hub, record.TaskCheckInterrupted, m.Outcome)

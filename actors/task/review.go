@@ -26,11 +26,7 @@ func (a *Actor) finish(s *engine.Step, cause msg.Cause, finish control.Finish) *
 		a.start(s, cause.By)
 	}
 	t.Summary, t.Refs = finish.Summary, mergeRefs(t.Refs, finish.Refs)
-	if command := a.settings.Checks.For(t.Class); command != "" {
-		a.startCheck(s, cause, command)
-	} else {
-		a.askBoard(s, msg.FindReviewer{Cause: cause, Task: *t})
-	}
+	a.intend(s, cause, false)
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 // Settings is what every task of a hub shares.
 type Settings struct {
 	Checks    config.Checks
+	TurnFree  bool
 	Snapshots bool // what each turn changes is recorded
 }
 
@@ -22,6 +23,7 @@ type Actor struct {
 	settings *Settings
 	task     record.Task
 	entries  []record.HistoryEntry // those that the board has yet to hear of
+	amended  bool                  // it has changed with no entry
 	worker   envelope.PeerID       // its owner, while it is in progress
 }
 
@@ -50,10 +52,14 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		if a.task.State.Open() && a.task.Owner == m.Peer {
 			a.findOwner(s, msg.Move{Cause: msg.Cause{By: envelope.Hub}, Event: record.TaskEscalated, Note: "its offer was undeliverable to " + string(m.Peer)})
 		}
+	case msg.Verdict:
+		a.verdict(s, m)
+	case msg.Unresolved:
+		a.unresolved(s, m.Why)
 	case msg.Checked:
 		a.checked(s, m)
 	case msg.Started:
-		if check := a.task.Check; check != nil && check.Intent.Run != s.Run() {
+		if check := a.task.Check; check != nil && (check.Intent.Run != s.Run() || check.Intent.Status == record.IntentSent) {
 			a.checked(s, msg.Checked{Entry: check.Entry, Interrupted: true, Outcome: "the hub stopped while it ran"})
 		}
 	case msg.AskStanding:
@@ -96,12 +102,12 @@ func (a *Actor) record(s *engine.Step, by envelope.PeerID, what record.TaskEvent
 
 // save stores the task and tells the board. It comes before any question to the board.
 func (a *Actor) save(s *engine.Step) {
-	if len(a.entries) == 0 {
+	if len(a.entries) == 0 && !a.amended {
 		return
 	}
 	s.Put(&a.task)
 	s.Send(msg.Board, msg.TaskChanged{Task: a.task, Entries: a.entries})
-	a.entries = nil
+	a.entries, a.amended = nil, false
 	if a.task.State.Finished() {
 		s.Delete(record.LiveTaskKey(a.task.ID))
 		s.Stop()
@@ -114,7 +120,7 @@ func (a *Actor) askBoard(s *engine.Step, question msg.Message) {
 }
 
 func (a *Actor) reply(s *engine.Step, cause msg.Cause, remarks ...string) {
-	s.Reply(cause.Call, msg.ResultOf(&a.task, remarks...))
+	s.Reply(cause.Call, msg.ResultOf(&a.task, append(remarks, cause.Remark)...))
 }
 
 func (a *Actor) news(to envelope.PeerID, priority envelope.Priority, body string) msg.Notify {

@@ -53,7 +53,7 @@ func peerStatuses(r engine.Reader, now envelope.Millis) ([]control.PeerStatus, e
 	statuses := make([]control.PeerStatus, len(peers))
 	for i, p := range peers {
 		status := &statuses[i]
-		*status = control.PeerStatus{ID: p.ID, Kind: p.Kind, State: p.State(), Headless: p.Headless, Paused: p.Paused, Failing: p.Failing()}
+		*status = control.PeerStatus{ID: p.ID, Kind: p.Kind, State: p.State(), Headless: p.Headless, Paused: p.Paused, Failing: p.Failing(), ContextPath: p.ContextPath}
 		if p.Turn != nil {
 			status.Turn, status.Waiting, status.Quiet = p.Turn.Name, p.Turn.Waiting, p.Turn.Quiet
 		}

@@ -103,3 +103,12 @@ const (
 	DropStale    StaleNotices = "drop"
 	DeliverStale StaleNotices = "deliver"
 )
+
+// Coordination is how the owners of overlapping tasks keep out of each other's way.
+type Coordination string
+
+// The modes of coordination.
+const (
+	Advisory Coordination = "advisory"  // they are told of overlaps, and settle them by message
+	TurnFree Coordination = "turn-free" // they are shown each other's changes as they work
+)

@@ -6,14 +6,15 @@ import "ahub/protocol/envelope"
 // Config is a hub's settings. The defaults are the same with or without a file.
 // A number is at least 0 unless a min tag says otherwise; max and oneof tags narrow a key too.
 type Config struct {
-	WatchdogMs int64     `json:"watchdog_ms"` // 0 turns the watchdog off
-	BatchMax   int       `json:"batch_max" min:"1"`
-	BatchMs    int64     `json:"batch_ms"`
-	QueueCap   int       `json:"queue_cap" min:"1"`
-	MaxHops    int       `json:"max_hops"`
-	Limits     Limits    `json:"limits"`
-	Inference  Inference `json:"inference"`
-	Claude     Claude    `json:"claude"`
+	WatchdogMs   int64        `json:"watchdog_ms"` // 0 turns the watchdog off
+	BatchMax     int          `json:"batch_max" min:"1"`
+	BatchMs      int64        `json:"batch_ms"`
+	QueueCap     int          `json:"queue_cap" min:"1"`
+	MaxHops      int          `json:"max_hops"`
+	Limits       Limits       `json:"limits"`
+	Inference    Inference    `json:"inference"`
+	Coordination Coordination `json:"coordination"`
+	Claude       Claude       `json:"claude"`
 	// Roles holds the roles of the peers that have any. They get no other kind of work unless named.
 	Roles map[envelope.PeerID][]Role `json:"roles"`
 	// Capabilities holds all that the listed peers may do. An unlisted peer may do everything.
@@ -58,19 +59,20 @@ const (
 // Default returns the settings of a project without a config file.
 func Default() Config {
 	return Config{
-		WatchdogMs:  300_000,
-		BatchMax:    3,
-		BatchMs:     2000,
-		QueueCap:    200,
-		MaxHops:     8,
-		Limits:      Limits{SenderPerMin: 12, PairPerMin: 6, ImportantPerHour: 30, RepeatWindowS: 120},
-		Inference:   Inference{DigestMinItems: 5, DigestMinChars: 8000},
-		Claude:      Claude{Delivery: DeliverByHooks},
-		Tasks:       Tasks{ReleaseAfterMin: 30},
-		Checks:      Checks{TimeoutS: 600},
-		Review:      Review{MinReviews: 5},
-		Snapshots:   Snapshots{Enabled: true, Keep: 20},
-		Memory:      Memory{Enabled: true, InjectTokens: 2000, BriefItems: 8},
-		Experiments: Experiments{StaleNotices: DropStale},
+		WatchdogMs:   300_000,
+		BatchMax:     3,
+		BatchMs:      2000,
+		QueueCap:     200,
+		MaxHops:      8,
+		Limits:       Limits{SenderPerMin: 12, PairPerMin: 6, ImportantPerHour: 30, RepeatWindowS: 120},
+		Inference:    Inference{DigestMinItems: 5, DigestMinChars: 8000},
+		Coordination: Advisory,
+		Claude:       Claude{Delivery: DeliverByHooks},
+		Tasks:        Tasks{ReleaseAfterMin: 30},
+		Checks:       Checks{TimeoutS: 600},
+		Review:       Review{MinReviews: 5},
+		Snapshots:    Snapshots{Enabled: true, Keep: 20},
+		Memory:       Memory{Enabled: true, InjectTokens: 2000, BriefItems: 8},
+		Experiments:  Experiments{StaleNotices: DropStale},
 	}
 }

@@ -66,6 +66,7 @@ var decoders = func() map[string]decoder {
 		decoderOf[Review], decoderOf[Cancel], decoderOf[ListTasks], decoderOf[ShowTask],
 		decoderOf[Assign], decoderOf[Escalate], decoderOf[Explain], decoderOf[CheckPath],
 		decoderOf[Remember], decoderOf[Recall], decoderOf[ListTurns], decoderOf[Undo], decoderOf[TaskDiff],
+		decoderOf[Boundary], decoderOf[FactReceipt], decoderOf[ListCohorts], decoderOf[ListLost], decoderOf[RestoreLost],
 	} {
 		op, decode := describe()
 		byOp[op] = decode

@@ -48,6 +48,7 @@ const (
 	CodeForbidden Code = "forbidden" // the caller's role may not ask this
 	CodeTaken     Code = "taken"     // a live session holds that peer name
 	CodeOffline   Code = "offline"   // the caller's peer cannot be served just now; ask again
+	CodeWait      Code = "wait"      // the hub is waiting for something, and not for long; ask again
 	CodeStale     Code = "stale"     // the caller's session or revision has been replaced
 	CodeRefused   Code = "refused"   // a rule said no
 	CodeStorage   Code = "storage"   // the store failed; safe to send again

@@ -14,12 +14,13 @@ func (GetStatus) Op() string { return "status" }
 // Status is the hub at a glance.
 type Status struct {
 	result
-	PID       int             `json:"pid"`
-	Version   string          `json:"version"`
-	Protocol  int             `json:"protocol"`
-	Root      string          `json:"cwd"`
-	Run       int             `json:"run"`
-	StartedAt envelope.Millis `json:"startedAt"`
+	PID          int             `json:"pid"`
+	Version      string          `json:"version"`
+	Protocol     int             `json:"protocol"`
+	Coordination string          `json:"coordination"`
+	Root         string          `json:"cwd"`
+	Run          int             `json:"run"`
+	StartedAt    envelope.Millis `json:"startedAt"`
 	// Crashed says that the run before this one did not stop cleanly.
 	Crashed      bool                     `json:"crashed"`
 	StorageError string                   `json:"storageError,omitzero"`
@@ -44,6 +45,7 @@ type PeerStatus struct {
 	State           record.PeerState `json:"state"`
 	Headless        bool             `json:"headless"`
 	Paused          bool             `json:"paused"`
+	ContextPath     string           `json:"contextPath,omitzero"` // how facts verifiably reach it: "hook" or "steer"
 	Failing         bool             `json:"failing"`
 	Queued          int              `json:"queued"`
 	QueuedImportant int              `json:"queuedImportant"`

@@ -44,10 +44,19 @@ func (s Sent) String() string {
 	for _, waiting := range s.Waiting {
 		fmt.Fprintf(&text, "; queued for %s: %s", waiting.Peer, waiting.Reason)
 	}
-	for _, refused := range s.Refused {
-		fmt.Fprintf(&text, "; not delivered to %s: %s", refused.Peer, refused.Reason)
+	if len(s.Refused) > 0 {
+		text.WriteString("; " + s.Undelivered())
 	}
 	return text.String()
+}
+
+// Undelivered says who did not get the message, and why.
+func (s Sent) Undelivered() string {
+	reasons := make([]string, len(s.Refused))
+	for i, refused := range s.Refused {
+		reasons[i] = fmt.Sprintf("not delivered to %s: %s", refused.Peer, refused.Reason)
+	}
+	return strings.Join(reasons, "; ")
 }
 
 // MaxInboxWaitMs is the longest that a Take on the inbox route waits.

@@ -1,5 +1,7 @@
 package control
 
+import "ahub/protocol/event"
+
 // SessionStarted reports a fresh model context: a start, a resume, a clear or a compaction.
 type SessionStarted struct {
 	repeatable[Briefing]
@@ -71,8 +73,9 @@ type TurnEnded struct {
 	Ending Ending `json:"ending"`
 	// Answer is the turn's last message. If an adapter started the turn with a delivery,
 	// it goes to the senders of what the turn received.
-	Answer string `json:"answer,omitzero"`
-	Reason string `json:"reason,omitzero"`
+	Answer string          `json:"answer,omitzero"`
+	Reason string          `json:"reason,omitzero"`
+	Hooks  event.HookTimes `json:"hooks,omitzero"`
 }
 
 // Op implements Command.

@@ -9,6 +9,7 @@ import (
 const (
 	framePrefix    = "[agent-hub"
 	deliveryPrefix = framePrefix + " delivery "
+	factPrefix     = framePrefix + " fact "
 	messagePrefix  = framePrefix + ` message from "`
 )
 
@@ -58,9 +59,16 @@ func imitatesHeader(line string) bool {
 
 // DeliveriesIn returns the id of each delivery framed in text. Clients put words of their own
 // before the frame, so it need not start a line; an id is unguessable until it is handed over.
-func DeliveriesIn(text string) []string {
-	var ids []string
-	for _, rest := range strings.Split(text, deliveryPrefix)[1:] {
+func DeliveriesIn(text string) []string { return idsAfter(deliveryPrefix, text) }
+
+// FrameFact returns a fact as a model sees it.
+func FrameFact(id, text string) string { return factPrefix + id + "]\n" + Quote(text) }
+
+// FactsIn returns the id of each fact framed in text.
+func FactsIn(text string) []string { return idsAfter(factPrefix, text) }
+
+func idsAfter(prefix, text string) (ids []string) {
+	for _, rest := range strings.Split(text, prefix)[1:] {
 		if id, _, closed := strings.Cut(rest, "]"); closed {
 			ids = append(ids, id)
 		}

@@ -34,14 +34,15 @@ type Peer struct {
 	// Session is the latest process that attached as this peer. It outlives reconnections.
 	Session string `json:"session"`
 	// Generation is the session's current connection, and empty while the peer is offline.
-	Generation string   `json:"generation,omitzero"`
-	Paused     bool     `json:"paused,omitzero"`
-	Briefed    bool     `json:"briefed,omitzero"` // the agent's context holds the standing instructions
-	Preface    []string `json:"preface,omitempty"`
-	Turn       *Turn    `json:"turn,omitzero"`
-	Turns      int      `json:"turns,omitzero"`
-	HandOvers  uint64   `json:"handOvers,omitzero"`
-	Exhausted  int      `json:"exhausted,omitzero"` // undeliverable deliveries in a row
+	Generation  string   `json:"generation,omitzero"`
+	Paused      bool     `json:"paused,omitzero"`
+	Briefed     bool     `json:"briefed,omitzero"` // the agent's context holds the standing instructions
+	Preface     []string `json:"preface,omitempty"`
+	ContextPath string   `json:"contextPath,omitzero"` // how facts verifiably reach its model
+	Turn        *Turn    `json:"turn,omitzero"`
+	Turns       int      `json:"turns,omitzero"`
+	HandOvers   uint64   `json:"handOvers,omitzero"`
+	Exhausted   int      `json:"exhausted,omitzero"` // undeliverable deliveries in a row
 }
 
 // Key implements Record.

@@ -37,6 +37,9 @@ const (
 	NotePrefix         = "note/"
 	RecentTurnPrefix   = "turn/recent/"
 	KeptTurnPrefix     = "turn/kept/"
+	CohortPrefix       = "cohort/"
+	OwnLinesPrefix     = "lines/own/"
+	LostEditPrefix     = "lines/lost/"
 	HistoryPrefix      = "task/history/"
 )
 

@@ -10,7 +10,7 @@ type Request struct {
 	// AwakeMs dates it on a clock that leaves out sleep and downtime, through which a retry may wait.
 	AwakeMs int64     `json:"awakeMs"`
 	Result  codec.Raw `json:"result,omitzero"`
-	Refusal string `json:"refusal,omitzero"`
+	Refusal string    `json:"refusal,omitzero"`
 }
 
 // Key implements Record.

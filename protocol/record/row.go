@@ -54,6 +54,7 @@ type Item struct {
 	Important bool   `json:"important,omitzero"`
 	// Offer is the task that this message hands to the peer, to own or to review.
 	Offer     envelope.TaskID `json:"offer,omitzero"`
+	Passive   bool            `json:"passive,omitzero"` // it goes along with other mail or at a boundary, and starts no turn
 	Condition Condition       `json:"condition,omitzero"`
 	Withdrawn bool            `json:"withdrawn,omitzero"` // the offer no longer stands
 	Answered  bool            `json:"answered,omitzero"`  // the peer replied to it

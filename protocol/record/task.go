@@ -143,6 +143,7 @@ func (c CancelledTask) Key() string { return CancelledPrefix + sortable(uint64(c
 type Footprint struct {
 	Task     envelope.TaskID `json:"task"`
 	Touched  []string        `json:"touched,omitempty"`  // files that its turns changed
+	Edited   []string        `json:"edited,omitempty"`   // files that its owner verifiably edited
 	Overlaps []OverlapMark   `json:"overlaps,omitempty"` // those that have been announced
 }
 
@@ -178,27 +179,30 @@ type TaskEvent string
 
 // The events of a task's history.
 const (
-	TaskProposed         TaskEvent = "proposed"
-	TaskBlocked          TaskEvent = "blocked"
-	TaskReady            TaskEvent = "ready"
-	TaskReleased         TaskEvent = "released"
-	TaskChecking         TaskEvent = "done (checking)"
-	TaskCheckPassed      TaskEvent = "check passed"
-	TaskCheckFailed      TaskEvent = "check failed"
-	TaskCheckInterrupted TaskEvent = "check interrupted"
-	TaskCheckLate        TaskEvent = "check finished late"
-	TaskAssigned         TaskEvent = "assigned"
-	TaskReassigned       TaskEvent = "reassigned"
-	TaskUnassigned       TaskEvent = "unassigned"
-	TaskEscalated        TaskEvent = "escalated"
-	TaskAccepted         TaskEvent = "accepted"
-	TaskDeclined         TaskEvent = "declined"
-	TaskDone             TaskEvent = "done"
-	TaskApproved         TaskEvent = "approved"
-	TaskChangesRequested TaskEvent = "changes_requested"
-	TaskReopened         TaskEvent = "reopened"
-	TaskReviewerChanged  TaskEvent = "reviewer changed"
-	TaskCancelled        TaskEvent = "cancelled"
+	TaskProposed              TaskEvent = "proposed"
+	TaskBlocked               TaskEvent = "blocked"
+	TaskReady                 TaskEvent = "ready"
+	TaskReleased              TaskEvent = "released"
+	TaskChecking              TaskEvent = "done (checking)"
+	TaskCheckPassed           TaskEvent = "check passed"
+	TaskCheckFailed           TaskEvent = "check failed"
+	TaskCheckInterrupted      TaskEvent = "check interrupted"
+	TaskCheckLate             TaskEvent = "check finished late"
+	TaskIntegrationRequested  TaskEvent = "integration requested"
+	TaskIntegrated            TaskEvent = "integrated"
+	TaskIntegrationUnresolved TaskEvent = "integration unresolved"
+	TaskAssigned              TaskEvent = "assigned"
+	TaskReassigned            TaskEvent = "reassigned"
+	TaskUnassigned            TaskEvent = "unassigned"
+	TaskEscalated             TaskEvent = "escalated"
+	TaskAccepted              TaskEvent = "accepted"
+	TaskDeclined              TaskEvent = "declined"
+	TaskDone                  TaskEvent = "done"
+	TaskApproved              TaskEvent = "approved"
+	TaskChangesRequested      TaskEvent = "changes_requested"
+	TaskReopened              TaskEvent = "reopened"
+	TaskReviewerChanged       TaskEvent = "reviewer changed"
+	TaskCancelled             TaskEvent = "cancelled"
 )
 
 // HistoryEntry is one event in the life of a task.
@@ -219,10 +223,11 @@ func HistoryPrefixOf(id envelope.TaskID) string { return HistoryPrefix + sortabl
 
 // Board is what the board keeps beyond its live tasks.
 type Board struct {
-	LastTask  envelope.TaskID `json:"lastTask"`
-	LastNote  uint64          `json:"lastNote,omitzero"`
-	Approved  int             `json:"approved"`
-	Cancelled int             `json:"cancelled"`
+	LastTask   envelope.TaskID `json:"lastTask"`
+	LastCohort CohortID        `json:"lastCohort,omitzero"`
+	LastNote   uint64          `json:"lastNote,omitzero"`
+	Approved   int             `json:"approved"`
+	Cancelled  int             `json:"cancelled"`
 }
 
 // Key implements Record.

@@ -81,6 +81,8 @@ func (c *Client) call(ctx context.Context, command control.Command, forever bool
 				return fail(err)
 			case reply.Error == nil:
 				return reply.Result, nil
+			case reply.Error.Code == control.CodeWait:
+				trouble, retry, giveUp = reply.Error, time.After(retryDelay), nil
 			case reply.Error.Code == control.CodeOffline, reply.Error.Code == control.CodeStorage:
 				// A commit that failed may be stored all the same. Only asking under the same id tells.
 				trouble, retry = reply.Error, time.After(retryDelay)
