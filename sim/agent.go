@@ -15,10 +15,12 @@ import (
 // what it was doing.
 type agent struct {
 	Cast
-	world   *World
-	session *session // nil while it is not running
-	ended   []string // its earlier sessions
-	chores  []chore
+	world    *World
+	session  *session // nil while it is not running
+	ended    []string // its earlier sessions
+	chores   []chore
+	memory   memory
+	coverage coverage
 	// earlier is the newest delivery that it saw, which a ghost of its session reports on.
 	earlier *control.Delivery
 }
@@ -53,7 +55,7 @@ func (a *agent) launch() {
 		return
 	}
 	s := &session{agent: a}
-	a.session = s
+	a.session, a.coverage = s, coverage{since: map[string]int{}}
 	s.holder = a.world.newLink(control.Hello{Role: control.RolePeer, Peer: a.ID, Kind: a.Kind, Headless: a.Headless})
 	s.tools = s.holder
 	if a.Kind != record.KindMCP {
@@ -173,6 +175,7 @@ func (a *agent) takeOn(id envelope.TaskID) {
 			}
 			// By the time the move arrives, the task may have changed hands.
 			ask(tools, move, func(result control.TaskResult, refusal *control.Error) {
+				a.readFact(result.Text)
 				if refusal == nil && result.Owner == a.ID && result.State.Open() {
 					a.takeOn(id)
 				}
@@ -199,21 +202,6 @@ func (a *agent) nextMove(task control.Task) control.For[control.TaskResult] {
 	default:
 		return control.Finish{Task: task.ID, Summary: oneOf(w.random, "finished", "finished", "for "+piiText)}
 	}
-}
-
-// edit may change a file, as one tool call of a turn. It returns what that tool reports, which
-// for a shell command is nothing.
-func (a *agent) edit() (wrote []string) {
-	w := a.world
-	if !w.chance(0.4) {
-		return nil
-	}
-	path := oneOf(w.random, files...)
-	w.tree.write(write{path: path, by: a.ID, watched: w.witness.watches(a.ID)})
-	if w.chance(0.3) {
-		return nil
-	}
-	return []string{"/project/" + path}
 }
 
 func (a *agent) remember() {

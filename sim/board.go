@@ -3,6 +3,7 @@ package sim
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ahub/actors/msg"
@@ -28,7 +29,7 @@ func (w *witness) contained(where string, text []byte) {
 func conditionOf(m *record.Message) (about envelope.TaskID, survivesReview bool) {
 	switch {
 	case m.From != envelope.Hub:
-	case strings.Contains(m.Body, "which overlaps your task #"):
+	case strings.Contains(m.Body, "which overlaps your task #"), strings.Contains(m.Body, "overlapping tasks is lifted"):
 		return m.Task, false
 	case strings.HasPrefix(m.Body, "Edit conflict"), strings.HasPrefix(m.Body, "Possible edit conflict"):
 		return m.Task, true
@@ -60,7 +61,10 @@ func (w *witness) checkStaleness(row *record.Row, handedOver bool) {
 func droppedAsStale(row *record.Row) bool { return strings.HasPrefix(row.Reason, "stale") }
 
 func (w *witness) taskStored(task *record.Task) {
-	w.stored[task.ID] = task
+	w.claimToken(task.Title, "task "+strconv.Itoa(int(task.ID)))
+	if w.stored[task.ID] = task; task.PII {
+		w.upsets++
+	}
 	if task.Owner != "" && !slices.Contains(w.owners[task.ID], task.Owner) {
 		w.owners[task.ID] = append(w.owners[task.ID], task.Owner)
 	}

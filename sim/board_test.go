@@ -150,8 +150,8 @@ func TestOverlappingTurnsShareOnlyWhatNoToolAccountsFor(t *testing.T) {
 		do(p, control.TurnStarted{Turn: "t"})
 	}
 	s.settle()
-	s.tree.write(write{path: "src/a.go", by: "a", watched: true})
-	s.tree.write(write{path: "src/c.go", by: "b", watched: true})
+	s.tree.write(write{path: "src/a.go", by: "a", watched: true}, "by a\n")
+	s.tree.write(write{path: "src/c.go", by: "b", watched: true}, "by b\n")
 	do(a, control.Progress{Turn: "t", Stage: control.ToolEnded, Wrote: []string{"/project/src/a.go"}})
 	for _, p := range []*player{a, b} {
 		do(p, control.TurnEnded{Turn: "t", Ending: control.EndCompleted})

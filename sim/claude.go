@@ -13,8 +13,8 @@ import (
 type claude struct {
 	*session
 	inTurn    bool
-	continued bool     // the Stop hook has already made this turn go on
-	readbacks []string // deliveries in the transcript that the hub has not found there yet
+	continued bool              // the Stop hook has already made this turn go on
+	readbacks []control.Command // what is in the transcript, and the hub has not found there yet
 	waiter    *socket
 }
 
@@ -55,9 +55,9 @@ func (c *claude) report(command control.Command, then func()) {
 }
 
 func (c *claude) readBack(then func()) {
-	id := c.readbacks[0]
+	found := c.readbacks[0]
 	c.readbacks = c.readbacks[1:]
-	c.hook(control.Receipt{Delivery: id, Outcome: control.Received}, func(engine.Reply) { then() })
+	c.hook(found, func(engine.Reply) { then() })
 }
 
 // absorb takes a hook's answer, and reports whether the model saw a delivery in it.
@@ -67,13 +67,35 @@ func (c *claude) absorb(reply engine.Reply) bool {
 		return false
 	}
 	c.read(d)
-	c.readbacks = append(c.readbacks, d.ID)
+	c.transcribe(control.Receipt{Delivery: d.ID, Outcome: control.Received})
+	return true
+}
+
+// offered is a boundary that can carry a fact. The model sees that once show is called.
+func (c *claude) offered(b control.Boundary, then func(show func())) {
+	answered := c.world.witness.watchBoundary(c.agent)
+	c.hook(b, func(reply engine.Reply) {
+		fact := resultOf[control.Fact](reply)
+		if reply.Error == nil {
+			answered(fact)
+		}
+		then(func() {
+			if fact.ID != "" && !c.world.mishap() {
+				if c.readFact(fact.Text); !c.world.mishap() { // or its readback is lost
+					c.transcribe(control.FactReceipt{Fact: fact.ID, Fate: control.FactReadBack})
+				}
+			}
+		})
+	})
+}
+
+func (c *claude) transcribe(found control.Command) {
+	c.readbacks = append(c.readbacks, found)
 	c.after(c.world.upTo(300*time.Millisecond), func() {
 		if len(c.readbacks) > 0 {
 			c.readBack(func() {})
 		}
 	})
-	return true
 }
 
 func (c *claude) wait() {
@@ -95,7 +117,10 @@ func (c *claude) prompt() {
 	c.hook(control.TurnStarted{}, func(engine.Reply) {
 		if !running {
 			c.continued = false
-			c.step()
+			c.offered(control.Boundary{Phase: control.TurnBegins, Via: control.ViaHook}, func(show func()) {
+				show()
+				c.step()
+			})
 		}
 	})
 }
@@ -105,7 +130,7 @@ func (c *claude) step() {
 		switch {
 		case c.world.mishap():
 			c.stop(oneOf(c.world.random, control.EndInterrupted, control.EndFailed))
-		case len(c.chores) > 0 || c.world.chance(0.3):
+		case len(c.chores) > 0 || c.world.chance(0.5):
 			c.useTool()
 		default:
 			c.stop(control.EndCompleted)
@@ -114,14 +139,31 @@ func (c *claude) step() {
 }
 
 func (c *claude) useTool() {
+	if c.world.chance(c.world.mishapRate / 4) { // its hooks are silent for a call
+		c.work(c.step)
+		return
+	}
+	tool := c.pickTool()
 	c.report(control.Progress{Stage: control.ToolStarted, Tool: "t"}, func() {
-		c.work(func() {
-			c.report(control.Progress{Stage: control.ToolEnded, Tool: "t", Wrote: c.edit()}, func() {
-				c.hook(control.Take{Route: record.RouteBoundary}, func(reply engine.Reply) {
-					c.absorb(reply)
-					c.step()
-				})
+		c.offered(tool.before(control.ViaHook), func(show func()) {
+			c.work(func() {
+				after, wrote := c.run(tool)
+				show() // context from before a tool arrives with its result
+				c.report(control.Progress{Stage: control.ToolEnded, Tool: "t", Wrote: wrote}, func() { c.endTool(after) })
 			})
+		})
+	})
+}
+
+func (c *claude) endTool(after control.Boundary) {
+	answered := c.world.witness.watchLosses(c.agent)
+	c.hook(after, func(reply engine.Reply) {
+		if reply.Error == nil {
+			answered()
+		}
+		c.hook(control.Take{Route: record.RouteBoundary}, func(reply engine.Reply) {
+			c.absorb(reply)
+			c.step()
 		})
 	})
 }

@@ -86,7 +86,7 @@ func (c *codex) prompt() {
 	c.turns++
 	c.turn = &nativeTurn{id: fmt.Sprintf("%s-%d", c.holder.hello.Process, c.turns)}
 	c.holder.report(control.TurnStarted{Turn: c.turn.id})
-	c.step(c.turn)
+	c.offered(c.turn, control.Boundary{Phase: control.TurnBegins})
 }
 
 func (c *codex) step(turn *nativeTurn) {
@@ -107,7 +107,7 @@ func (c *codex) step(turn *nativeTurn) {
 			c.finish(oneOf(c.world.random, control.EndInterrupted, control.EndFailed))
 		case c.world.chance(c.world.mishapRate / 2):
 			c.turn = nil // the end goes unreported
-		case len(c.chores) > 0 || c.world.chance(0.3):
+		case len(c.chores) > 0 || c.world.chance(0.5):
 			c.useTool(turn)
 		default:
 			c.finish(control.EndCompleted)
@@ -116,11 +116,43 @@ func (c *codex) step(turn *nativeTurn) {
 }
 
 func (c *codex) useTool(turn *nativeTurn) {
+	tool := c.pickTool()
 	c.holder.report(control.Progress{Turn: turn.id, Stage: control.ToolStarted, Tool: "t"})
+	c.holder.report(tool.before("")) // nothing waits for it, so the tool may act before the hub looks
 	c.work(func() {
-		c.holder.report(control.Progress{Turn: turn.id, Stage: control.ToolEnded, Tool: "t", Wrote: c.edit()})
-		c.step(turn)
+		after, wrote := c.run(tool)
+		c.holder.report(control.Progress{Turn: turn.id, Stage: control.ToolEnded, Tool: "t", Wrote: wrote})
+		c.offered(turn, after)
 	})
+}
+
+// offered is a boundary whose fact is steered into the turn, which then goes on.
+func (c *codex) offered(turn *nativeTurn, b control.Boundary) {
+	b.Via = control.ViaSteer
+	c.holder.flush(func() {
+		answered := c.world.witness.watchBoundary(c.agent)
+		ask(c.holder, b, func(fact control.Fact, _ *control.Error) {
+			if answered(fact); fact.ID != "" {
+				c.steer(turn, fact)
+			}
+			c.step(turn)
+		})
+	})
+}
+
+func (c *codex) steer(turn *nativeTurn, fact control.Fact) {
+	fate := control.FactAccepted
+	if c.turn != turn {
+		fate = control.FactRefused
+	} else if c.world.mishap() {
+		fate = oneOf(c.world.random, control.FactRefused, control.FactUnanswered)
+	}
+	c.holder.report(control.FactReceipt{Fact: fact.ID, Fate: fate})
+	if fate == control.FactAccepted || fate == control.FactUnanswered && c.world.chance(0.5) {
+		if c.readFact(fact.Text); !c.world.mishap() {
+			c.holder.report(control.FactReceipt{Fact: fact.ID, Fate: control.FactReadBack})
+		}
+	}
 }
 
 func (c *codex) finish(ending control.Ending) {

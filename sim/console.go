@@ -47,6 +47,10 @@ func (c *console) apply(step Step) {
 		c.tell([]control.Command{control.Assign{Task: recent, Peer: step.Peer}, control.Escalate{Task: recent}}[step.N%2])
 	case OpPII:
 		c.handlePII(step)
+	case OpFinish:
+		c.tell(control.Finish{Task: recent, Summary: "by the console"})
+	case OpRestore:
+		c.tell(control.RestoreLost{Case: uint64(1 + step.N%4)})
 	case OpUndo:
 		ask(c.link, control.ListTurns{Peer: step.Peer}, func(list control.Turns, _ *control.Error) {
 			if len(list.Turns) > 0 {
@@ -98,6 +102,7 @@ const (
 // work must then come to an end.
 func (w *World) Drain() {
 	w.mishapRate = 0
+	w.after(drainInterval*4, func() { w.draining = true })
 	for _, a := range w.agents {
 		a.Chattiness = 0
 	}
@@ -130,6 +135,9 @@ func (c *console) tidy() (unfinished string) {
 		}
 	}
 	for _, row := range must(engine.All[record.Row](stored, record.OpenRowPrefix)) {
+		if row.State == record.Queued && row.Items[0].Passive {
+			continue // it waits for a turn that something else starts
+		}
 		unfinished = "a row of " + string(row.Peer) + " is still " + string(row.State)
 		c.attendTo(row)
 	}

@@ -15,6 +15,9 @@ func (s *server) StartJob(owner msg.Address, job msg.Job) {
 	switch job := job.(type) {
 	case msg.Snapshot:
 		took, lane = w.upTo(20*time.Millisecond), "snapshots of "+string(job.Peer)
+	case msg.Observe:
+		took, lane = w.upTo(2*time.Millisecond), "observations"
+		s.observing++
 	case msg.RunCheck:
 		lane = "checks"
 		w.witness.checkStarted(job)
@@ -30,12 +33,18 @@ func (s *server) StartJob(owner msg.Address, job msg.Job) {
 	}
 	var result msg.Message
 	s.later(acts-w.elapsed, func() { result = s.perform(job) })
-	s.later(returns-w.elapsed, func() { s.admit(s.engine.JobResult(owner, job, result)) })
+	s.later(returns-w.elapsed, func() {
+		if lane == "observations" {
+			s.observing--
+		}
+		s.admit(s.engine.JobResult(owner, job, result))
+	})
 }
 
 func (s *server) perform(job msg.Job) msg.Message {
 	w := s.world
 	if w.mishap() {
+		w.witness.upsets++
 		return job.Failed("the simulated job failed")
 	}
 	switch job := job.(type) {
@@ -43,6 +52,10 @@ func (s *server) perform(job msg.Job) msg.Message {
 		return msg.Condensed{ID: job.ID, Summary: fmt.Sprintf("a summary of %d messages", len(job.Messages))}
 	case msg.Snapshot:
 		return w.tree.snapshot(job)
+	case msg.Observe:
+		return w.tree.observe(job)
+	case msg.Reinstate:
+		return w.tree.reinstate(job)
 	case msg.Restore:
 		result, undone := w.tree.restore(job)
 		w.witness.undid(job.Turn, undone)

@@ -26,6 +26,9 @@ type link struct {
 	flushed  []func()
 }
 
+// passing lists the errors after which a request is sent again.
+var passing = []control.Code{control.CodeOffline, control.CodeWait, control.CodeStorage, control.CodeInternal}
+
 type request struct {
 	command control.Command
 	id      control.RequestID
@@ -92,7 +95,7 @@ func (l *link) send(command control.Command, answer func(engine.Reply)) {
 func (l *link) transmit(r *request) {
 	on := l.socket
 	on.request(r.command, r.id, func(reply engine.Reply) {
-		if e := reply.Error; e != nil && (e.Code == control.CodeOffline || e.Code == control.CodeStorage || e.Code == control.CodeInternal) {
+		if e := reply.Error; e != nil && slices.Contains(passing, e.Code) {
 			l.world.after(200*time.Millisecond, func() {
 				if l.socket == on {
 					l.transmit(r)

@@ -26,8 +26,22 @@ const (
 	NoStaleNotice Property = "no-stale-notice"
 	// PIIContained: nothing of a PII task reaches an agent, an event, a note or the log.
 	PIIContained Property = "pii-contained"
-	// NoFalseCredit: what one peer's recorded turn changed is never credited to, or undone with, another's.
+	// NoFalseCredit: what one peer changed is never credited to another, or undone with another's turn.
 	NoFalseCredit Property = "no-false-credit"
+	// NoHeldMessageLost: a notice that a silent cohort holds has exactly one ending, and held-back chat is stored.
+	NoHeldMessageLost Property = "no-held-message-lost"
+	// WorkflowNeverHeld: silence holds back no message from the hub or the console.
+	WorkflowNeverHeld Property = "workflow-never-held"
+	// SettlementIsFinal: a member settles only after its turn, stays settled and is then free to
+	// speak; a cohort that is lifted or over is never silent again.
+	SettlementIsFinal Property = "settlement-is-final"
+	// IntegrationFenced: one member integrates a revision, and only if the others had stopped and
+	// the files were as at its request.
+	IntegrationFenced Property = "integration-fenced"
+	// NoFactLost: when the hub has nothing to offer a member, that member has seen or been told of every covered change.
+	NoFactLost Property = "no-fact-lost"
+	// NoSilentOverwrite: an owner's lines never vanish unreported by a hand that did not know them.
+	NoSilentOverwrite Property = "no-silent-overwrite"
 	// Drains: once faults stop, every queue empties and every task that can finish does.
 	Drains Property = "drains"
 	// StoreIsWhole: the hub starts from whatever a crash leaves, settled rows and receipts never

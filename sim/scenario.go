@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"ahub/actors/engine"
 	"ahub/protocol/config"
@@ -51,6 +52,8 @@ const (
 	OpReassign  Op = "reassign"  // the console gives a task to Peer, or escalates it
 	OpPII       Op = "pii"       // the console proposes a task with PII, or moves one on
 	OpRemember  Op = "remember"  // Peer saves a note
+	OpFinish    Op = "finish"    // the console reports a task done
+	OpRestore   Op = "restore"   // the console restores a lost edit
 	OpUndo      Op = "undo"      // the console undoes a turn of Peer
 	OpPause     Op = "pause"     // the console pauses Peer
 	OpResume    Op = "resume"    // the console resumes Peer
@@ -69,9 +72,11 @@ const (
 // Ops lists every op, the ordinary ones as often as they should be drawn.
 var Ops = []Op{
 	OpSay, OpSay, OpSend, OpSend, OpSend, OpSend, OpBurst, OpAssign, OpAssign, OpPropose, OpPropose, OpCancel,
-	OpReassign, OpPII, OpRemember, OpUndo, OpPause, OpResume, OpResume, OpResolve,
+	OpReassign, OpPII, OpRemember, OpUndo, OpFinish, OpRestore, OpPause, OpResume, OpResume, OpResolve,
 	OpCut, OpKill, OpQuit, OpGhost, OpCrash, OpRestart, OpFailpoint, OpFailpoint, OpFillDisk, OpClockJump,
 }
+
+var upsets = []Op{OpPII, OpCut, OpKill, OpQuit, OpCrash, OpRestart}
 
 // Step is an op and the wait before it.
 type Step struct {
@@ -88,8 +93,14 @@ func Generate(seed uint64) Scenario {
 	pace := oneOf(random, 20, 300, 1500)
 	// Leaving some ops out lets the others reach states that the full mix would break up.
 	var ops []Op
+	calm := random.IntN(2) == 0
 	for _, op := range Ops {
-		if random.IntN(5) > 0 || op == OpSend {
+		// Every upset lifts a silent cohort, so half the runs have few.
+		kept := 0.8
+		if calm && slices.Contains(upsets, op) {
+			kept = 0.15
+		}
+		if random.Float64() < kept || op == OpSend {
 			ops = append(ops, op)
 		}
 	}
@@ -117,8 +128,12 @@ func GenerateSetup(seed uint64) Setup {
 	if random.IntN(10) == 0 {
 		c.Experiments.StaleNotices = config.DeliverStale
 	}
-	for n := range 2 + random.IntN(3) {
-		kind := oneOf(random, record.KindClaude, record.KindCodex, record.KindMCP)
+	kinds := []record.PeerKind{record.KindClaude, record.KindCodex, record.KindMCP}
+	if random.IntN(2) == 0 {
+		c.Coordination, kinds = config.TurnFree, kinds[:oneOf(random, 2, 2, 2, 3)]
+	}
+	for n := range oneOf(random, 2, 2, 3, 3, 3, 4, 4, 2+random.IntN(7)) {
+		kind := oneOf(random, kinds...)
 		setup.Agents = append(setup.Agents, Cast{
 			ID: envelope.PeerID(fmt.Sprintf("%s-%d", kind, n+1)), Kind: kind, Headless: kind == record.KindCodex && random.IntN(2) == 0,
 			PaceMs: oneOf(random, 50, 500, 3000), Chattiness: oneOf(random, 0, 0.2, 0.5), Flakiness: oneOf(random, 1.0, 1, 8),

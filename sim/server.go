@@ -34,6 +34,7 @@ type server struct {
 	sockets     []*socket
 	lastCall    msg.Call
 	waiting     map[msg.Call]func(engine.Reply)
+	observing   int // looks at the tree that are under way
 	writing     bool
 	lanes       map[string]time.Duration // when each line of jobs is free
 }
@@ -55,7 +56,8 @@ func (s *server) start() {
 		return
 	}
 	s.faults, s.waiting = engine.NewFaults(func() { panic(errCrash) }), map[msg.Call]func(engine.Reply){}
-	s.lanes = map[string]time.Duration{}
+	s.lanes, s.observing = map[string]time.Duration{}, 0
+	s.world.witness.upsets++
 	started, meta, err := engine.Start(engine.Options{
 		System: s.system, Store: s.disk, Host: s, Assemble: s.settings.Assemble, Scheduler: s.scheduler, Faults: s.faults,
 	})
@@ -145,6 +147,9 @@ func (s *server) serve(caller msg.Caller, command control.Command, id control.Re
 			s.world.witness.contained("a reply to "+string(caller.Peer), reply.Result)
 			plain(reply)
 		}
+	}
+	if finish, done := command.(control.Finish); done {
+		s.world.witness.doneSent(finish.Task, caller.Peer)
 	}
 	refusal := hub.Permit(caller, command)
 	var listing control.Result

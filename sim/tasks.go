@@ -39,33 +39,40 @@ var (
 	liveStates = append(states(record.InReview), openStates...)
 	handingOn  = move{from: openStates, to: states(record.Proposed), changesOwner: true}
 	moves      = map[record.TaskEvent]move{
-		record.TaskProposed:         {from: states(""), to: states(record.Proposed)},
-		record.TaskAssigned:         handingOn,
-		record.TaskBlocked:          {from: states(record.Proposed), to: states(record.Proposed)},
-		record.TaskReady:            {from: states(record.Proposed), to: states(record.Proposed)},
-		record.TaskReleased:         handingOn,
-		record.TaskChecking:         {from: states(record.InProgress), to: states(record.InProgress), by: theOwner},
-		record.TaskCheckPassed:      {from: states(record.InProgress), to: states(record.InProgress)},
-		record.TaskCheckFailed:      {from: states(record.InProgress), to: states(record.InProgress)},
-		record.TaskCheckInterrupted: {from: openStates, to: openStates},
-		record.TaskCheckLate:        {from: liveStates, to: liveStates},
-		record.TaskReassigned:       handingOn,
-		record.TaskUnassigned:       handingOn,
-		record.TaskEscalated:        handingOn,
-		record.TaskAccepted:         {from: openStates, to: states(record.InProgress), by: theOwner},
-		record.TaskDeclined:         {from: openStates, to: states(record.Proposed), by: theOwner},
-		record.TaskReviewerChanged:  {from: states(record.InProgress), to: states(record.InProgress)},
-		record.TaskDone:             {from: states(record.InProgress), to: states(record.InReview, record.Approved), by: theOwner},
-		record.TaskApproved:         {from: states(record.InReview), to: states(record.Approved), by: theReviewer},
-		record.TaskChangesRequested: {from: states(record.InReview), to: states(record.ChangesRequested), by: theReviewer},
-		record.TaskReopened:         {from: states(record.ChangesRequested), to: states(record.InProgress)},
-		record.TaskCancelled:        {from: liveStates, to: states(record.Cancelled), by: theConsole},
+		record.TaskProposed:              {from: states(""), to: states(record.Proposed)},
+		record.TaskAssigned:              handingOn,
+		record.TaskBlocked:               {from: states(record.Proposed), to: states(record.Proposed)},
+		record.TaskReady:                 {from: states(record.Proposed), to: states(record.Proposed)},
+		record.TaskIntegrationRequested:  {from: states(record.InProgress), to: states(record.InProgress), by: theOwner},
+		record.TaskIntegrated:            {from: states(record.InProgress), to: states(record.InProgress), by: theOwner},
+		record.TaskIntegrationUnresolved: {from: states(record.InProgress), to: states(record.InProgress)},
+		record.TaskReleased:              handingOn,
+		record.TaskChecking:              {from: states(record.InProgress), to: states(record.InProgress), by: theOwner},
+		record.TaskCheckPassed:           {from: states(record.InProgress), to: states(record.InProgress)},
+		record.TaskCheckFailed:           {from: states(record.InProgress), to: states(record.InProgress)},
+		record.TaskCheckInterrupted:      {from: openStates, to: openStates},
+		record.TaskCheckLate:             {from: liveStates, to: liveStates},
+		record.TaskReassigned:            handingOn,
+		record.TaskUnassigned:            handingOn,
+		record.TaskEscalated:             handingOn,
+		record.TaskAccepted:              {from: openStates, to: states(record.InProgress), by: theOwner},
+		record.TaskDeclined:              {from: openStates, to: states(record.Proposed), by: theOwner},
+		record.TaskReviewerChanged:       {from: states(record.InProgress), to: states(record.InProgress)},
+		record.TaskDone:                  {from: states(record.InProgress), to: states(record.InReview, record.Approved), by: theOwner},
+		record.TaskApproved:              {from: states(record.InReview), to: states(record.Approved), by: theReviewer},
+		record.TaskChangesRequested:      {from: states(record.InReview), to: states(record.ChangesRequested), by: theReviewer},
+		record.TaskReopened:              {from: states(record.ChangesRequested), to: states(record.InProgress)},
+		record.TaskCancelled:             {from: liveStates, to: states(record.Cancelled), by: theConsole},
 	}
 )
 
 // eventsStored checks the task events of one commit against the state machine.
 func (w *witness) eventsStored(lines []byte) {
+	w.commit.events = lines
 	for line := range bytes.Lines(lines) {
+		if bytes.Contains(line, []byte(`"type":"quiet"`)) {
+			w.quietStored(decode[event.Quiet](line))
+		}
 		if bytes.Contains(line, []byte(`"type":"task"`)) {
 			w.taskMoved(decode[event.Task](line))
 		}
@@ -93,7 +100,7 @@ func (w *witness) taskMoved(e *event.Task) {
 		w.fail(OneOwner, "task #%d was done after %q, and not after its check", e.ID, task.last)
 	}
 	task.state, task.owner, task.reviewer = e.State, e.Owner, e.Reviewer
-	if e.Event != record.TaskReviewerChanged && e.Event != record.TaskCheckLate {
+	if e.Event != record.TaskReviewerChanged && e.Event != record.TaskCheckLate && e.Event != record.TaskIntegrationUnresolved {
 		task.last = e.Event
 	}
 }

@@ -1,56 +1,89 @@
 package sim
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
+	"ahub/actors/change"
 	"ahub/actors/msg"
+	"ahub/actors/overlap"
 	"ahub/protocol/envelope"
 )
 
-// files is every file of the simulated project; few, so that agents meet in them.
-var files = []string{"src/a.go", "src/b.go", "src/c.go", "docs/d.md"}
+// files is every file of the simulated project, sorted; few, so that agents meet in them.
+var files = []string{"docs/d.md", "src/a.go", "src/b.go", "src/c.go"}
 
 // claims is what tasks and plans name.
 var claims = append([]string{"src", "src/*.go", "docs"}, files...)
 
+// content is the text of every file. An empty one is absent.
+type content map[string]string
+
 // tree is the work tree. It remembers who really made each change, which the hub can only infer.
 type tree struct {
-	versions  map[string]int // each file's content is the number of the write that made it
+	head      content
+	states    []content // before each write, and last as it is now
 	writes    []write
-	snapshots []treeSnapshot
+	snapshots []int // indexes into states
 }
 
 type write struct {
-	path string
-	by   envelope.PeerID
+	path           string
+	by             envelope.PeerID
+	added, removed []string
+	// unwitting is those of removed that the writer had never seen.
+	unwitting []string
 	// watched says that the hub had a turn of the writer on record, and so could know better
 	// than to take this for another's.
 	watched bool
 }
 
-type treeSnapshot struct {
-	versions map[string]int
-	writes   int
+func newTree() tree {
+	head := content{}
+	for n, path := range files {
+		for line := range 6 {
+			head[path] += fmt.Sprintf("base %d.%d;\n", n, line)
+		}
+	}
+	return tree{head: head, states: []content{head}}
 }
 
-func (t *tree) write(w write) {
-	t.writes = append(t.writes, w)
-	t.versions[w.path] = len(t.writes)
+func linesOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
 }
 
-func (t *tree) stored(id string) treeSnapshot { return t.snapshots[must(strconv.Atoi(id))] }
-
-func differing(a, b map[string]int) []string {
-	return slices.DeleteFunc(slices.Sorted(slices.Values(files)), func(path string) bool { return a[path] == b[path] })
+func without(lines, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
 }
+
+func (t *tree) now() content { return t.states[len(t.states)-1] }
+
+// write makes text the content of w.path, and fills in what that adds and removes.
+func (t *tree) write(w write, text string) *write {
+	was, is := linesOf(t.now()[w.path]), linesOf(text)
+	w.added, w.removed = without(is, was), without(was, is)
+	next := maps.Clone(t.now())
+	next[w.path] = text
+	t.states, t.writes = append(t.states, next), append(t.writes, w)
+	return &t.writes[len(t.writes)-1]
+}
+
+func differing(a, b content) []string {
+	return slices.DeleteFunc(slices.Clone(files), func(path string) bool { return a[path] == b[path] })
+}
+
+func (t *tree) stored(id string) int { return t.snapshots[must(strconv.Atoi(id))] }
 
 func (t *tree) snapshot(job msg.Snapshot) msg.Snapshotted {
-	t.snapshots = append(t.snapshots, treeSnapshot{versions: maps.Clone(t.versions), writes: len(t.writes)})
+	t.snapshots = append(t.snapshots, len(t.writes))
 	result := msg.Snapshotted{Job: job, ID: strconv.Itoa(len(t.snapshots) - 1), Ms: 1}
 	if job.Since != "" {
-		result.Changed = differing(t.stored(job.Since).versions, t.versions)
+		result.Changed = differing(t.states[t.stored(job.Since)], t.now())
 	}
 	return result
 }
@@ -58,23 +91,55 @@ func (t *tree) snapshot(job msg.Snapshot) msg.Snapshotted {
 // restore also returns the writes that it took back.
 func (t *tree) restore(job msg.Restore) (result msg.Restored, undone []write) {
 	before, after := t.stored(job.Before), t.stored(job.After)
-	result = msg.Restored{Job: job, Files: differing(before.versions, after.versions)}
-	for _, path := range result.Files {
-		if t.versions[path] != after.versions[path] {
-			result.ChangedSince = append(result.ChangedSince, path)
-		}
-	}
+	result = msg.Restored{Job: job, Files: differing(t.states[before], t.states[after])}
+	result.ChangedSince = without(result.Files, without(files, differing(t.states[after], t.now())))
 	if !job.Apply || len(result.ChangedSince) > 0 {
 		return result, nil
 	}
-	for _, w := range t.writes[before.writes:after.writes] {
-		if slices.Contains(result.Files, w.path) {
+	for _, w := range t.writes[before:after] {
+		// A line that came and went within the turn is not taken back.
+		if slices.Contains(result.Files, w.path) && len(without(w.added, linesOf(t.now()[w.path]))) < len(w.added) {
 			undone = append(undone, w)
 		}
 	}
 	for _, path := range result.Files {
-		t.write(write{path: path, by: envelope.User})
-		t.versions[path] = before.versions[path]
+		w := t.write(write{path: path, by: envelope.User}, t.states[before][path])
+		w.unwitting = w.removed
 	}
 	return result, undone
+}
+
+func (t *tree) observe(job msg.Observe) msg.Observed {
+	result, seen := msg.Observed{ID: job.ID}, []string{}
+	for _, path := range job.Paths {
+		if slices.Contains(files, path) {
+			seen = append(seen, path)
+			continue
+		}
+		listing := msg.Listing{Path: path}
+		for _, dirty := range differing(t.head, t.now()) {
+			if overlap.Meet(path, dirty) {
+				listing.Files = append(listing.Files, dirty)
+			}
+		}
+		result.Listings, seen = append(result.Listings, listing), append(seen, listing.Files...)
+	}
+	for _, path := range files {
+		if text := t.now()[path]; slices.Contains(seen, path) && text == "" {
+			result.Files = append(result.Files, msg.FileState{Path: path})
+		} else if slices.Contains(seen, path) {
+			result.Files = append(result.Files, msg.FileState{Path: path, Kind: msg.Text, Hash: xxhash.Sum64String(text), Text: text})
+		}
+	}
+	return result
+}
+
+func (t *tree) reinstate(job msg.Reinstate) msg.Message {
+	text, clean := change.Replay(t.now()[job.Case.Path], job.Case.Hunks, job.Case.Lines)
+	if !clean {
+		return job.Failed("the lines do not apply cleanly")
+	}
+	w := t.write(write{path: job.Case.Path, by: envelope.User}, text)
+	w.unwitting = w.removed
+	return msg.Reinstated{Job: job}
 }

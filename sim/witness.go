@@ -22,21 +22,35 @@ type witness struct {
 	commits   int
 	injected  int // rounds that a failpoint cut short
 
-	tokens   int
-	messages map[string]*record.Message // by id
-	byToken  map[string]string          // the id of the message or task that carries each token
-	answers  map[string][]envelope.PeerID
-	owed     []copyOf // of acknowledged sends and workflow messages
-	seen     map[copyOf]*reading
-	retries  map[copyOf]int
-	rows     map[string]*record.Row
-	tasks    map[envelope.TaskID]*taskState
+	tokens      int
+	messages    map[string]*record.Message // by id
+	byToken     map[string]string          // the id of the message or task that carries each token
+	answers     map[string][]envelope.PeerID
+	owed        []copyOf // of acknowledged sends and workflow messages
+	seen        map[copyOf]*reading
+	retries     map[copyOf]int
+	rows        map[string]*record.Row
+	tasks       map[envelope.TaskID]*taskState
+	events      []byte
+	stored      map[envelope.TaskID]*record.Task
+	owners      map[envelope.TaskID][]envelope.PeerID // all that each has had
+	failing     map[envelope.PeerID]bool
+	checks      map[checkRun]bool
+	turns       map[envelope.PeerID]*record.TurnLog // the latest of each
+	peers       map[envelope.PeerID]*record.Peer
+	turnChanges int
+	lines       map[string]*record.OwnLines // by key
+	reported    map[string]bool             // the lines in a case
+	upsets      int                         // restarts, reloads, PII changes and failed looks, each of which may keep the hub from seeing a change
+	commit      commit
+	cohortWatch
+}
+
+// commit is what the commit that is being followed has held so far.
+type commit struct {
+	messages []*record.Message
 	events   []byte
-	stored   map[envelope.TaskID]*record.Task
-	owners   map[envelope.TaskID][]envelope.PeerID // all that each has had
-	failing  map[envelope.PeerID]bool
-	checks   map[checkRun]bool
-	turns    map[envelope.PeerID]*record.TurnLog // the latest of each
+	checks   []func() // for when all of it is known
 }
 
 // copyOf is one peer's copy of a message.
@@ -55,7 +69,8 @@ func newWitness(w *World) witness {
 		world: w, messages: map[string]*record.Message{}, byToken: map[string]string{}, answers: map[string][]envelope.PeerID{},
 		seen: map[copyOf]*reading{}, retries: map[copyOf]int{}, rows: map[string]*record.Row{}, tasks: map[envelope.TaskID]*taskState{},
 		stored: map[envelope.TaskID]*record.Task{}, owners: map[envelope.TaskID][]envelope.PeerID{}, failing: map[envelope.PeerID]bool{},
-		checks: map[checkRun]bool{}, turns: map[envelope.PeerID]*record.TurnLog{},
+		checks: map[checkRun]bool{}, turns: map[envelope.PeerID]*record.TurnLog{}, peers: map[envelope.PeerID]*record.Peer{},
+		lines: map[string]*record.OwnLines{}, reported: map[string]bool{}, cohortWatch: newCohortWatch(),
 	}
 }
 
@@ -130,6 +145,9 @@ func (w *witness) noted(note *engine.Note) {
 		}
 		narrate(w.world.elapsed, note.Tag+" "+text)
 	}
+	if note.Tag == "STORE" || note.Tag == "FAILED" {
+		w.upsets++
+	}
 	if strings.Contains(note.Notice, engine.ErrInjected.Error()) {
 		w.injected++
 	} else if strings.Contains(note.Notice, "was abandoned") {
@@ -140,27 +158,55 @@ func (w *witness) noted(note *engine.Note) {
 // committed follows the store. A commit lists its rounds in order, each with its last value per key.
 func (w *witness) committed(writes []engine.Write) {
 	w.commits++
+	w.commit = commit{}
+	clear(w.quietable)
+	for _, cohort := range w.cohorts {
+		w.noteQuietable(cohort)
+	}
 	for _, write := range writes {
 		w.world.mix(uint64(len(write.Key)), write.Value)
-		switch key := write.Key; {
-		case write.Value == nil:
-		case strings.HasPrefix(key, record.MessagePrefix):
-			w.messageStored(decode[record.Message](write.Value))
-		case strings.HasPrefix(key, record.OpenRowPrefix), strings.HasPrefix(key, record.SettledRowPrefix):
-			w.rowStored(decode[record.Row](write.Value))
-		case key == record.EventsKey:
-			w.eventsStored(write.Value)
-		case strings.HasPrefix(key, record.LiveTaskPrefix), strings.HasPrefix(key, record.FinishedTaskPrefix):
-			task := decode[record.Task](write.Value)
-			w.claimToken(task.Title, "task "+strconv.Itoa(int(task.ID)))
-			w.taskStored(task)
-		case strings.HasPrefix(key, record.FootprintPrefix):
-			w.footprintStored(decode[record.Footprint](write.Value))
-		case strings.HasPrefix(key, record.RecentTurnPrefix):
-			w.turnStored(decode[record.TurnLog](write.Value))
-		case strings.HasPrefix(key, record.NotePrefix):
-			w.contained("a note", write.Value)
+		if write.Value != nil {
+			w.put(write.Key, write.Value)
+		} else if number, isCohort := strings.CutPrefix(write.Key, record.CohortPrefix); isCohort {
+			w.cohortStored(&record.Cohort{ID: record.CohortID(must(strconv.Atoi(number)))})
+		} else if strings.HasPrefix(write.Key, record.OwnLinesPrefix) {
+			w.linesStored(write.Key, nil)
 		}
+	}
+	for _, check := range w.commit.checks {
+		check()
+	}
+}
+
+func (w *witness) put(key string, value []byte) {
+	under := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
+	switch {
+	case under(record.MessagePrefix):
+		w.messageStored(decode[record.Message](value))
+	case under(record.OpenRowPrefix), under(record.SettledRowPrefix):
+		w.rowStored(decode[record.Row](value))
+	case key == record.EventsKey:
+		w.eventsStored(value)
+	case under(record.PeerPrefix):
+		peer := decode[record.Peer](value)
+		if was := w.peers[peer.ID]; was != nil && was.Turns != peer.Turns {
+			w.turnChanges++
+		}
+		w.peers[peer.ID] = peer
+	case under(record.LiveTaskPrefix), under(record.FinishedTaskPrefix):
+		w.taskStored(decode[record.Task](value))
+	case under(record.FootprintPrefix):
+		w.footprintStored(decode[record.Footprint](value))
+	case under(record.RecentTurnPrefix):
+		w.turnStored(decode[record.TurnLog](value))
+	case under(record.NotePrefix):
+		w.contained("a note", value)
+	case under(record.CohortPrefix):
+		w.cohortStored(decode[record.Cohort](value))
+	case under(record.OwnLinesPrefix):
+		w.linesStored(key, decode[record.OwnLines](value))
+	case under(record.LostEditPrefix):
+		w.lossStored(decode[record.LostEdit](value))
 	}
 }
 
@@ -170,7 +216,7 @@ func decode[R any](value []byte) *R {
 }
 
 func (w *witness) messageStored(m *record.Message) {
-	w.messages[m.ID] = m
+	w.messages[m.ID], w.commit.messages = m, append(w.commit.messages, m)
 	if m.From == envelope.Hub && !m.To[0].Reserved() {
 		w.owed = append(w.owed, copyOf{m.ID, m.To[0]})
 	}

@@ -29,6 +29,7 @@ type World struct {
 	checkFailures float64
 	// mishapRate is the chance of each small fault of an agent or a link. The last phase has none.
 	mishapRate float64
+	draining   bool
 	// Narrate, if set, hears each line of the hub's log and each step.
 	Narrate func(at time.Duration, line string)
 }
@@ -36,7 +37,7 @@ type World struct {
 // NewWorld starts a hub and its agents. Runs that follow each other may share a system.
 func NewWorld(system *engine.System, setup Setup) *World {
 	w := &World{random: rand.New(rand.NewPCG(setup.Seed, 1)), mishapRate: setup.MishapRate, checkFailures: setup.CheckFailures}
-	w.tree.versions = map[string]int{}
+	w.tree = newTree()
 	policy := routing.Default()
 	w.trace.Reset()
 	w.witness = newWitness(w)

@@ -102,7 +102,7 @@ func (a *Actor) names(paths []string) string {
 }
 
 func (a *Actor) resetContext(s *engine.Step, w *watcher, why string) {
-	hadViews := len(w.views) > 0
+	hadViews := len(w.views)+len(w.notes) > 0
 	if w.forget(); hadViews {
 		a.uncover(w, "your context is new")
 	}
