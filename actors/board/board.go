@@ -53,6 +53,7 @@ type Actor struct {
 	notebook  notebook
 	sweeper   sweeper
 	cohorts   cohorts
+	stages    stages
 	conflicts map[conflictKey]bool // those that this run has announced
 }
 
@@ -60,6 +61,7 @@ type Actor struct {
 type card struct {
 	record.Task
 	footprint record.Footprint
+	attempt   *attempt // nil unless it was handed out in this run
 }
 
 // New returns the board.
@@ -68,6 +70,7 @@ func New(settings Settings, stored Stored) *Actor {
 		Settings: settings, board: *stored.Board, records: newRecords(stored), notebook: newNotebook(stored.Notes),
 		peers: map[envelope.PeerID]msg.Presence{}, cancelled: map[envelope.TaskID]bool{}, conflicts: map[conflictKey]bool{},
 		cohorts: newCohorts(stored.Cohorts), load: map[envelope.PeerID]int{}, sweeper: sweeper{absences: map[envelope.PeerID]int{}},
+		stages: newStages(),
 	}
 	for _, peer := range stored.Peers {
 		a.peers[peer.ID] = msg.PresenceOf(peer)
@@ -110,6 +113,9 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 	case msg.Survey:
 		a.survey(s, m)
 	case msg.Intend:
+		if c := a.card(m.Task); c != nil {
+			a.stages.done(s, c, m.By)
+		}
 		a.toCohort(s, m.Task, m)
 	case msg.CohortChanged:
 		a.cohorts.note(m.Cohort)
@@ -202,6 +208,7 @@ func (a *Actor) track(s *engine.Step, m msg.TaskChanged) {
 	a.followTask(s, c, m.Entries)
 	for _, entry := range m.Entries {
 		a.records.note(s, &was, c, entry)
+		a.stages.note(s, c, entry)
 		a.fileOutcome(s, &c.Task, entry)
 		if entry.Event == record.TaskDone {
 			a.announceDone(s, c)

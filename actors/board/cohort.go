@@ -264,7 +264,9 @@ func (a *Actor) edited(s *engine.Step, m msg.Edited) {
 	s.Put(&c.footprint)
 	a.followTask(s, c, nil)
 	meetings := a.meetings(c)
-	a.enlist(s, c, meetings)
+	if a.enlist(s, c, meetings) {
+		a.recordSplit(s, c, meetings)
+	}
 	if fresh := a.announceOverlaps(s, c, meetings, false); len(fresh) > 0 {
 		s.Send(msg.Peer(c.Owner), msg.Preface{Line: fmt.Sprintf("Your edits for task #%d: %s", c.ID, a.overlapWarning(c, fresh))})
 	}

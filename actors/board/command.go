@@ -169,7 +169,11 @@ func (a *Actor) explain(s *engine.Step, call msg.Call, ask control.Explain) *con
 		task, trace = &c.Task, []string{c.Line() + "; routed afresh it would go as follows"}
 	}
 	d := a.route(s, task, wish{explain: true})
-	s.Reply(call, control.Explanation{Owner: d.Owner, Reviewer: d.Reviewer, Trace: append(trace, d.trace...)})
+	trace = append(trace, d.trace...)
+	if c := a.card(ask.Task); c != nil {
+		trace = append(trace, a.explainSplit(*c, d.Owner)...)
+	}
+	s.Reply(call, control.Explanation{Owner: d.Owner, Reviewer: d.Reviewer, Trace: trace})
 	return nil
 }
 

@@ -55,7 +55,9 @@ func (a *Actor) meetings(c *card) (found []meeting) {
 func (a *Actor) survey(s *engine.Step, m msg.Survey) {
 	c := a.card(m.Task)
 	meetings := a.meetings(c)
-	a.enlist(s, c, meetings)
+	if a.enlist(s, c, meetings) || m.Offer != "" { // a new owner changes the cohort that its task is in already
+		a.recordSplit(s, c, meetings)
+	}
 	a.announceOverlaps(s, c, meetings, m.Offer == "")
 	warning := a.overlapWarning(c, meetings)
 	if m.Offer != "" {

@@ -35,6 +35,9 @@ func (a *Actor) notePresence(s *engine.Step, now msg.Presence) {
 	was := a.peers[now.Peer]
 	a.peers[now.Peer] = now
 	a.followPath(s, was, now)
+	if now.State == record.Busy && was.State != record.Busy {
+		a.stages.busySince[now.Peer] = s.Now()
+	}
 	if now.State != record.Offline {
 		delete(a.sweeper.absences, now.Peer)
 	}
