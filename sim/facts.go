@@ -38,7 +38,7 @@ func (w *witness) factRead(a *agent, text string) {
 			}
 		case path != "" && authors != "attribution unknown" && strings.HasPrefix(line, "+"):
 			if !slices.ContainsFunc(w.world.tree.writes, func(made write) bool {
-				return slices.Contains(made.added, line[1:]) && (made.by == a.ID || slices.Contains(strings.Split(authors, ", "), string(made.by)))
+				return made.adds(line[1:]) && (made.by == a.ID || slices.Contains(strings.Split(authors, ", "), string(made.by)))
 			}) {
 				w.fail(NoFalseCredit, "%s was told that %s added %q to %s", a.ID, authors, line[1:], path)
 			}
@@ -126,7 +126,7 @@ func (w *witness) linesStored(key string, now *record.OwnLines) {
 
 func (w *witness) checkAuthorship(owned *record.OwnLines) {
 	for _, line := range owned.Lines {
-		if !slices.ContainsFunc(w.world.tree.writes, func(made write) bool { return made.by == owned.Owner && slices.Contains(made.added, line) }) {
+		if !slices.ContainsFunc(w.world.tree.writes, func(made write) bool { return made.by == owned.Owner && made.adds(line) }) {
 			w.fail(NoFalseCredit, "%s is taken to have written %q", owned.Owner, line)
 		}
 	}
@@ -148,7 +148,7 @@ func (w *witness) lossStored(lost *record.LostEdit) {
 	for _, line := range lost.Lines {
 		w.reported[line] = true
 		if !slices.ContainsFunc(w.world.tree.writes, func(made write) bool {
-			return slices.Contains(made.removed, line) && (lost.Writer == "" || made.by == lost.Writer)
+			return made.removes(line) && (lost.Writer == "" || made.by == lost.Writer)
 		}) {
 			w.fail(NoFalseCredit, "%q is reported as removed by %q, which it was not", line, lost.Writer)
 		}

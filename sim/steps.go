@@ -19,9 +19,7 @@ func (w *World) Apply(step Step) {
 	if w.Advance(time.Duration(step.AfterMs) * time.Millisecond); w.Violation() != nil {
 		return
 	}
-	if w.Narrate != nil {
-		w.Narrate(w.elapsed, fmt.Sprintf("STEP %s %s %s %d", step.Op, step.Peer, step.Other, step.N))
-	}
+	w.narratef("STEP %s %s %s %d", step.Op, step.Peer, step.Other, step.N)
 	w.server.guard(func() {
 		w.console.apply(step)
 		w.agent(step.Peer).apply(step)

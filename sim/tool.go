@@ -94,7 +94,11 @@ func (a *agent) run(t fileTool) (after control.Boundary, wrote []string) {
 	}
 	a.memory.learn(line)
 	made := w.tree.write(write{path: t.path, by: a.ID, watched: w.witness.watches(a.ID)}, next)
+	if t.kind == writeTool { // it answers for the whole text, even where that undoes a change which the hub never saw
+		made.whole = next
+	}
 	made.unwitting = slices.DeleteFunc(slices.Clone(made.removed), func(line string) bool { return a.memory.lines[line] })
+	w.narratef("EDIT %s %s: +%q -%q", a.ID, t.path, made.added, made.removed)
 	if t.kind == editTool || t.kind == writeTool {
 		after.Edits, wrote = []control.Edit{edit}, []string{path}
 	}
@@ -108,6 +112,9 @@ func (a *agent) readFact(text string) {
 		if strings.HasPrefix(line, "+") || strings.HasPrefix(line, " ") {
 			a.memory.learn(line[1:])
 		}
+	}
+	if strings.Contains(text, "[agent-hub fact") {
+		a.world.narratef("FACT %s reads %q", a.ID, text)
 	}
 	a.world.witness.factRead(a, text)
 }

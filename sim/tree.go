@@ -36,11 +36,18 @@ type write struct {
 	path           string
 	by             envelope.PeerID
 	added, removed []string
+	whole string // the text, if it was written whole
 	// unwitting is those of removed that the writer had never seen.
 	unwitting []string
 	// watched says that the hub had a turn of the writer on record, and so could know better
 	// than to take this for another's.
 	watched bool
+}
+
+func (w write) adds(line string) bool { return slices.Contains(w.added, line) || strings.Contains(w.whole, line) }
+
+func (w write) removes(line string) bool {
+	return slices.Contains(w.removed, line) || w.whole != "" && !strings.Contains(w.whole, line)
 }
 
 func newTree() tree {

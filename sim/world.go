@@ -5,6 +5,7 @@ package sim
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -78,6 +79,12 @@ func (w *World) mix(n uint64, data []byte) {
 	binary.LittleEndian.PutUint64(head[8:], n)
 	_, _ = w.trace.Write(head[:])
 	_, _ = w.trace.Write(data)
+}
+
+func (w *World) narratef(format string, args ...any) {
+	if w.Narrate != nil {
+		w.Narrate(w.elapsed, fmt.Sprintf(format, args...))
+	}
 }
 
 func (w *World) chance(p float64) bool { return w.random.Float64() < p }

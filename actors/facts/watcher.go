@@ -76,7 +76,13 @@ func (w *watcher) forget() {
 
 // uncover tells a member that its views are gone, and which files that is about.
 func (a *Actor) uncover(w *watcher, why string) {
-	if named := a.named(w.id); len(named) > 0 {
+	var named []string
+	for _, cohort := range a.cohorts {
+		if slices.Contains(cohort.Owners(), w.id) { // even with its task closed, which a review may reopen
+			named = append(named, namedBy(cohort)...)
+		}
+	}
+	if len(named) > 0 {
 		w.note(fmt.Sprintf("Earlier changes are not covered (%s); read these again before you edit them: %s",
 			why, a.names(distinct(append(named, w.touched...)))))
 	}

@@ -32,7 +32,8 @@ type Actor struct {
 type camera struct {
 	running  int
 	waiting  []msg.Call
-	watched  []*record.TurnLog // unfinished when the snapshot for its next turn was asked for
+	preparing bool
+	missed []*record.TurnLog // finished while the snapshot for its next turn was being taken
 	prepared msg.Snapshotted
 	round    uint64 // in which prepared came
 }
@@ -59,7 +60,8 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 			a.restart(s)
 		}
 	case msg.PrepareTurn:
-		a.camera(m.Peer).watched = a.unfinished(m.Peer, m.WorkTree)
+		c := a.camera(m.Peer)
+		c.preparing, c.missed = true, nil
 		a.snapshot(s, msg.Snapshot{Peer: m.Peer, WorkTree: m.WorkTree})
 	case msg.TurnOpened:
 		a.open(s, m)
@@ -137,12 +139,10 @@ func (a *Actor) open(s *engine.Step, m msg.TurnOpened) {
 	}
 	if c := a.camera(m.Peer); c.round == s.Round() {
 		based(turn, c.prepared)
-		for _, other := range c.watched {
-			if other.Finished { // while the snapshot was taken, so its last changes may be missing from it
-				share(turn, other)
-			}
+		for _, other := range c.missed {
+			share(turn, other) // its last changes may be missing from the snapshot
 		}
-		c.round, c.watched = 0, nil
+		c.round, c.missed = 0, nil
 	} else {
 		a.snapshot(s, msg.Snapshot{Peer: m.Peer, WorkTree: m.WorkTree, Turn: m.Name})
 	}
@@ -229,7 +229,9 @@ func (a *Actor) snapshotted(s *engine.Step, m msg.Snapshotted) {
 	c.running = max(0, c.running-1) // a reload forgets the count, and not the jobs
 	switch turn := a.named(m.Job.Turn); {
 	case m.Job.Turn == "":
-		c.prepared, c.round = m, s.Round()
+		if c.preparing { // or else a reload has forgotten what it missed
+			c.preparing, c.prepared, c.round = false, m, s.Round()
+		}
 		s.Send(msg.Peer(m.Job.Peer), msg.TurnPrepared{})
 	case turn == nil || turn.Finished:
 	case m.Job.Since == "":
@@ -264,6 +266,11 @@ func (a *Actor) restart(s *engine.Step) {
 func (a *Actor) finish(s *engine.Step, turn *record.TurnLog) {
 	turn.Finished = true
 	s.Put(turn)
+	for peer, c := range a.peers {
+		if c.preparing && peer != turn.Peer {
+			c.missed = append(c.missed, turn)
+		}
+	}
 	end := event.TurnEnd{Peer: turn.Peer, Turn: turn.Name, Ms: int64(turn.EndedAt - turn.StartedAt)}
 	if turn.Unknown == "" {
 		end.Files, end.SnapshotMs = new(turn.FileCount), new(turn.SnapshotMs)
