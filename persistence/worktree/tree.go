@@ -64,17 +64,22 @@ type status struct {
 	head   string // a commit, or the empty tree before the first one
 	dirty  []string
 	hidden []string // ignored files and directories, and nested repositories
+	// committed holds the blobs that HEAD has for the dirty files.
+	committed map[string]string
 }
 
 // fieldsBeforePath is the layout of each kind of record of porcelain v2.
 var fieldsBeforePath = map[byte]int{'1': 8, 'u': 10, '?': 1, '!': 1}
+
+// headBlobField is where a record has HEAD's blob, if it does.
+var headBlobField = map[byte]int{'1': 6, 'u': 8}
 
 func (t *Tree) status(ctx context.Context, c call) (status, error) {
 	c.args = append([]string{
 		"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=all",
 	}, c.args...)
 	out, err := t.output(ctx, c)
-	found := status{head: t.objectID("tree", nil)}
+	found := status{head: t.objectID("tree", nil), committed: map[string]string{}}
 	for record := range records(out) {
 		if head, named := strings.CutPrefix(record, "# branch.oid "); named && head != "(initial)" {
 			found.head = head
@@ -89,6 +94,9 @@ func (t *Tree) status(ctx context.Context, c call) (status, error) {
 			found.hidden = append(found.hidden, path)
 		default:
 			found.dirty = append(found.dirty, path)
+			if at, has := headBlobField[record[0]]; has && strings.Trim(fields[at], "0") != "" {
+				found.committed[path] = fields[at]
+			}
 		}
 	}
 	return found, err

@@ -1,4 +1,4 @@
-// Package jobs does the work that is too slow for a round: checks, snapshots, undos and diffs.
+// Package jobs does the work that is too slow for a round: checks, snapshots, undos, diffs and file reads.
 package jobs
 
 import (
@@ -29,6 +29,7 @@ const (
 	checkLane laneKind = iota
 	snapshotLane
 	restoreLane
+	observeLane
 	refusalLane
 )
 
@@ -48,6 +49,8 @@ type Runner struct {
 
 	opening sync.Mutex
 	trees   map[string]*worktree.Tree
+
+	observer *worktree.Observer
 }
 
 // New returns a runner for the project at root, which calls finish with each job's result.
@@ -85,6 +88,10 @@ func (r *Runner) plan(job msg.Job) (lane, func() msg.Message) {
 		return lane{kind: snapshotLane, peer: job.Peer}, func() msg.Message { return r.snapshot(r.recording, job) }
 	case msg.Restore:
 		return lane{kind: restoreLane}, func() msg.Message { return r.restore(r.recording, job) }
+	case msg.Observe:
+		return lane{kind: observeLane}, func() msg.Message { return r.observe(r.recording, job) }
+	case msg.Reinstate: // so that no earlier look at the file is admitted after it
+		return lane{kind: observeLane}, func() msg.Message { return r.reinstate(job) }
 	default:
 		return lane{kind: refusalLane}, func() msg.Message { return job.Failed("this hub cannot run it") }
 	}
