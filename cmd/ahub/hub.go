@@ -7,10 +7,13 @@ import (
 
 	"ahub/cmd/ahub/internal/daemon"
 	"ahub/cmd/ahub/internal/lifecycle"
+	"ahub/cmd/ahub/internal/project"
+	"ahub/protocol/config"
 	"ahub/protocol/envelope"
 )
 
 type upCmd struct {
+	TurnFree   bool `help:"Show owners of overlapping tasks each other's changes as they work, whatever the config says."`
 	Foreground bool `help:"Run the hub in this process, until Ctrl-C."`
 	Failpoints bool `help:"Turn failpoints on, and arm those in GO_FAILPOINTS. For testing."`
 	Announce   bool `hidden:""`
@@ -21,6 +24,7 @@ func (upCmd) Help() string {
 
 Examples:
   ahub up
+  ahub up --turn-free
   GO_FAILPOINTS='commit/after=5*off->return("crash")' ahub up --failpoints`
 }
 
@@ -29,17 +33,13 @@ func (c upCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	options := daemon.Options{Ready: func(started lifecycle.Started) { printStarted(p.Root, started) }}
+	options := daemon.Options{TurnFree: c.TurnFree, Ready: func(started lifecycle.Started) { printStarted(p.Root, started) }}
 	var flags []string
 	if c.Failpoints {
 		options.Failpoints, flags = new(os.Getenv("GO_FAILPOINTS")), []string{"--failpoints"}
 	}
 	if !c.Foreground {
-		started, err := lifecycle.Ensure(ctx, p, flags...)
-		if err == nil {
-			options.Ready(started)
-		}
-		return err
+		return c.detach(ctx, p, flags)
 	}
 	if !c.Announce {
 		return daemon.Run(ctx, p, options)
@@ -56,6 +56,24 @@ func (c upCmd) Run(ctx context.Context, g *globals) error {
 	return exitStatus(1)
 }
 
+func (c upCmd) detach(ctx context.Context, p project.Project, flags []string) error {
+	if c.TurnFree {
+		flags = append(flags, "--turn-free")
+	}
+	started, err := lifecycle.Ensure(ctx, p, flags...)
+	if err != nil {
+		return err
+	}
+	if c.TurnFree && started.Coordination != config.TurnFree {
+		return fmt.Errorf("the hub is already running in advisory mode (pid %d); to switch, run `ahub kill` and then `ahub up --turn-free`", started.PID)
+	}
+	if settings, _, err := p.LoadConfig(); err == nil && settings.Coordination == config.TurnFree && started.Coordination != config.TurnFree {
+		warn("the config says turn-free, but the running hub is advisory; to switch, run `ahub kill` and then `ahub up`")
+	}
+	printStarted(p.Root, started)
+	return nil
+}
+
 func printStarted(root string, started lifecycle.Started) {
 	for _, warning := range started.Warnings {
 		warn(warning)
@@ -63,6 +81,9 @@ func printStarted(root string, started lifecycle.Started) {
 	state := "is up"
 	if started.Already {
 		state = "is already running"
+	}
+	if started.Coordination == config.TurnFree {
+		state += " in turn-free mode"
 	}
 	fmt.Printf("The hub %s for %s (pid %d).\n", state, envelope.Printable(root), started.PID)
 	if started.Crashed {

@@ -28,6 +28,17 @@ func (r *reader) checks(node hujson.Value, into *Checks, key string) error {
 	return nil
 }
 
+// coordination takes a mode that it does not know for the one that holds nothing back.
+func (r *reader) coordination(node hujson.Value, into *Coordination, key string) error {
+	value, wanted := decode(node, reflect.TypeFor[Coordination](), `oneof:"advisory turn-free"`)
+	if wanted != "" {
+		r.warnings = append(r.warnings, r.mismatch(node, key, wanted).Error()+"; until then it is advisory")
+		value = reflect.ValueOf(Advisory)
+	}
+	*into = value.Interface().(Coordination)
+	return r.once(node, key, value)
+}
+
 // extend adds a file's list to that of the earlier files, so that no file lifts another's ban.
 func (r *reader) extend(node hujson.Value, into *[]string, key string) error {
 	value, wanted := decode(node, reflect.TypeFor[[]string](), "")

@@ -16,7 +16,7 @@ const maxWarnings = 20
 // foreign lists the keys of agent-hub's config format. Those that Config lacks are not typing
 // mistakes, so they get one warning between them and no suggestion.
 var foreign = []string{
-	"kimi_cmd", "codex_bin", "coordination", "budget", "approvals", "recovery", "memory.worker_url", "inference.enabled",
+	"kimi_cmd", "codex_bin", "budget", "approvals", "recovery", "memory.worker_url", "inference.enabled",
 	"inference.triage", "omniroute", "local.max_steps", "local.read_allow", "local.bash_network", "local.network_allow", "pi", "mlx",
 }
 

@@ -104,6 +104,8 @@ func (r *reader) field(node hujson.Value, into reflect.Value, key string, tag re
 	switch into := into.Addr().Interface().(type) {
 	case *Checks:
 		return r.checks(node, into, key)
+	case *Coordination:
+		return r.coordination(node, into, key)
 	case *[]string:
 		return r.extend(node, into, key)
 	case *map[envelope.PeerID][]Role:

@@ -200,7 +200,7 @@ func (c *connection) list(ctx context.Context, n uint64, command control.Command
 	}
 	if status, ok := result.(control.Status); ok {
 		status.PID, status.Version, status.Root, status.StartedAt = os.Getpid(), build.Version(), d.project.Root, d.startedAt
-		status.RoutingError = d.refreshRouting()
+		status.Coordination, status.RoutingError = string(d.mode), d.refreshRouting()
 		status.Uncommitted = d.uncommitted(ctx, c.caller)
 		if failure := d.engine.Failure(); failure != nil {
 			status.StorageError = failure.Error()

@@ -34,6 +34,8 @@ const (
 type Options struct {
 	// Failpoints, if not nil, turns failpoints on and arms those that it lists, as "name=term;name=term".
 	Failpoints *string
+	// TurnFree selects that mode, whatever the config says.
+	TurnFree bool
 	// Ready is called once clients can connect.
 	Ready func(lifecycle.Started)
 }
@@ -47,6 +49,7 @@ type daemon struct {
 	startedAt  envelope.Millis
 	shutdown   context.CancelFunc
 	inGit      bool
+	mode       config.Coordination
 	unrecorded string // why turns are not recorded, if they are not
 	// connections counts those that were accepted, and so names each.
 	connections atomic.Uint64
@@ -64,6 +67,9 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	if err != nil {
 		return err
 	}
+	if options.TurnFree {
+		settings.Coordination = config.TurnFree
+	}
 	faults, err := armFailpoints(options.Failpoints)
 	if err != nil {
 		return err
@@ -80,7 +86,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	tuneRuntime()
 	ctx, shutdown := context.WithCancel(ctx)
 	defer shutdown()
-	d := &daemon{project: p, shutdown: shutdown, startedAt: envelope.At(time.Now()), unflushed: make(chan struct{}, 1)}
+	d := &daemon{project: p, mode: settings.Coordination, shutdown: shutdown, startedAt: envelope.At(time.Now()), unflushed: make(chan struct{}, 1)}
 	routingWarnings, err := d.routing.load(p)
 	if err != nil {
 		return err
@@ -102,7 +108,9 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 			d.host.logf("CONFIG", "experiments.stale_notices is %q, so notices about closed tasks are handed over", config.DeliverStale)
 		}
 		go watchProject(ctx, held, shutdown)
-		err = d.serve(ctx, func() { options.Ready(lifecycle.Started{PID: os.Getpid(), Crashed: crashed, Warnings: warnings}) })
+		err = d.serve(ctx, func() {
+			options.Ready(lifecycle.Started{PID: os.Getpid(), Coordination: d.mode, Crashed: crashed, Warnings: warnings})
+		})
 	}
 	return errors.Join(err, d.store.Close())
 }

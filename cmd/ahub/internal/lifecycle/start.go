@@ -16,6 +16,7 @@ import (
 	"ahub/cmd/ahub/internal/locate"
 	"ahub/cmd/ahub/internal/project"
 	"ahub/protocol/codec"
+	"ahub/protocol/config"
 	"ahub/protocol/control"
 )
 
@@ -26,10 +27,11 @@ const startLimit = 20 * time.Second
 
 // Started describes a hub that is ready for clients.
 type Started struct {
-	PID      int      `json:"pid"`
-	Already  bool     `json:"already,omitzero"` // it was running before
-	Crashed  bool     `json:"crashed,omitzero"`
-	Warnings []string `json:"warnings,omitempty"`
+	PID          int                 `json:"pid"`
+	Coordination config.Coordination `json:"coordination"`
+	Already      bool                `json:"already,omitzero"` // it was running before
+	Crashed      bool                `json:"crashed,omitzero"`
+	Warnings     []string            `json:"warnings,omitempty"`
 }
 
 // announcement is what a background hub tells the process that started it.
@@ -47,7 +49,7 @@ func Ensure(ctx context.Context, p project.Project, flags ...string) (Started, e
 	for {
 		status, err := askStatus(ctx, p)
 		if !errors.Is(err, client.ErrNoHub) {
-			return Started{PID: status.PID, Already: true}, err
+			return Started{PID: status.PID, Coordination: config.Coordination(status.Coordination), Already: true}, err
 		}
 		said, err := spawn(p, flags)
 		if err != nil || !said.Locked {
