@@ -5,8 +5,10 @@ import (
 
 	"ahub/actors/engine"
 	"ahub/actors/msg"
+	"ahub/protocol/config"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
+	"ahub/protocol/event"
 )
 
 const probeText = "This turn only checks that the hub's context reaches you. Use no tool, and answer: [FYI] ready"
@@ -35,10 +37,28 @@ func (a *Actor) probe(s *engine.Step) {
 	}
 }
 
+func (a *Actor) noteHooks(s *engine.Step, times event.HookTimes) {
+	if times.N > 0 && a.settings.Coordination == config.TurnFree {
+		s.Emit(event.HookStats{Peer: a.peer.ID, HookTimes: times})
+	}
+}
+
+// followSubagents keeps their tool calls apart from the turn's, which they may outlive.
+func (a *Actor) followSubagents(b control.Boundary) {
+	switch {
+	case !b.Subagent:
+	case b.Phase == control.AfterTool:
+		a.subagentTools = slices.DeleteFunc(a.subagentTools, func(tool string) bool { return b.Tool == "" || tool == b.Tool })
+	case len(a.subagentTools) < maxRunningTools:
+		a.subagentTools = append(a.subagentTools, b.Tool)
+	}
+}
+
 // checkHooks takes a hub tool call that no hook announced as proof that the hooks have gone quiet.
 // The bus and the board hear of it before they hear of the call.
 func (a *Actor) checkHooks(s *engine.Step, caller msg.Caller) {
-	if a.peer.ContextPath == string(control.ViaHook) && !caller.IsHook() && (a.peer.Turn == nil || len(a.watch.tools) == 0) {
+	announced := a.peer.Turn != nil && len(a.watch.tools) > 0 || len(a.subagentTools) > 0
+	if a.peer.ContextPath == string(control.ViaHook) && !caller.IsHook() && !announced {
 		a.peer.ContextPath, a.changed = "", true
 		s.Send(msg.Facts, msg.PathLost{Peer: a.peer.ID, Why: "it called a hub tool that no hook announced"})
 		a.publish(s)

@@ -45,6 +45,8 @@ type Actor struct {
 	watch      watch
 	stop       stopOrder
 
+	subagentTools []string // the running ones
+
 	changed  bool // peer differs from its stored record
 	presence msg.Presence
 	obstacle string
@@ -161,7 +163,10 @@ func (a *Actor) serve(s *engine.Step, r msg.Request) {
 		a.hello(s, r, command)
 	case control.Take:
 		a.take(s, r, command)
-	case control.Boundary, control.FactReceipt:
+	case control.Boundary:
+		a.followSubagents(command)
+		s.Send(msg.Facts, r)
+	case control.FactReceipt:
 		s.Send(msg.Facts, r)
 	case control.Send:
 		a.checkHooks(s, r.Caller)

@@ -135,7 +135,7 @@ func (a *Actor) sessionStarted(s *engine.Step, r msg.Request, started control.Se
 	}
 	reset := msg.ContextReset{Peer: a.peer.ID}
 	if !started.SameTurn {
-		reset.Why = "it began a new session"
+		reset.Why, a.subagentTools = "it began a new session", nil
 	}
 	s.Send(msg.Facts, reset)
 	a.peer.Briefed, a.changed = started.Brief, true

@@ -119,6 +119,7 @@ func (a *Actor) turnStarted(s *engine.Step, native string) {
 }
 
 func (a *Actor) progress(s *engine.Step, p control.Progress) {
+	a.noteHooks(s, p.Hooks)
 	if a.peer.Turn == nil && p.Turn == "" && p.Stage == control.ToolStarted {
 		a.openTurn(s, "")
 	}
@@ -173,8 +174,8 @@ func (a *Actor) turnEnded(s *engine.Step, end control.TurnEnded) {
 	if a.peer.Kind == record.KindClaude {
 		s.Emit(event.NativeTurnEnd{Peer: a.peer.ID})
 	}
-	if end.Hooks.N > 0 {
-		s.Emit(event.HookStats{Peer: a.peer.ID, HookTimes: end.Hooks})
+	if a.noteHooks(s, end.Hooks); end.Ending == control.EndInterrupted {
+		a.subagentTools = nil // no hook tells of their end
 	}
 	a.endTurn(s, end)
 }

@@ -51,6 +51,8 @@ type Progress struct {
 	// Wrote lists the files that an edit tool reports having changed: absolute, or relative to
 	// the project's root.
 	Wrote []string `json:"wrote,omitempty"`
+	// Hooks comes with the last hook of a turn whose end is for its runner to report.
+	Hooks event.HookTimes `json:"hooks,omitzero"`
 }
 
 // Op implements Command.
