@@ -15,6 +15,7 @@ import (
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
+	"ahub/protocol/event"
 )
 
 // recorder is a hub that notes each command in a few words, and has the mail that a test gives it.
@@ -23,6 +24,11 @@ type recorder struct {
 	heard   []string
 	mail    []string
 	refusal *control.Error
+	// Boundaries are among the words heard only if a test asks for that.
+	hearsBoundaries bool
+	boundaries      []control.Boundary
+	facts           []control.Fact
+	times           []event.HookTimes
 }
 
 func (r *recorder) Call(_ context.Context, _ envelope.PeerID, _ string, command control.Command) (codec.Raw, error) {
@@ -38,8 +44,19 @@ func (r *recorder) Call(_ context.Context, _ envelope.PeerID, _ string, command 
 		words += fmt.Sprintf(" brief=%t same=%t", command.Brief, command.SameTurn)
 		result = control.Briefing{Text: "the briefing"}
 	case control.Progress:
-		words = string(command.Stage)
+		if words = string(command.Stage); command.Hooks.N > 0 {
+			r.times = append(r.times, command.Hooks)
+			return codec.Marshal(result)
+		}
+	case control.Boundary:
+		if result = r.boundary(command); !r.hearsBoundaries {
+			return codec.Marshal(result)
+		}
+		words = strings.TrimSpace(fmt.Sprint(command.Phase, " ", command.Tool))
+	case control.FactReceipt:
+		words = fmt.Sprint(command.Fate, " ", command.Fact)
 	case control.TurnEnded:
+		r.times = append(r.times, command.Hooks)
 		words = strings.TrimSpace(fmt.Sprint("ended ", command.Ending, " ", command.Reason))
 	case control.Receipt:
 		words = fmt.Sprint(command.Outcome, " ", command.Delivery)
@@ -52,6 +69,13 @@ func (r *recorder) Call(_ context.Context, _ envelope.PeerID, _ string, command 
 	}
 	r.heard = append(r.heard, words)
 	return codec.Marshal(result)
+}
+
+func (r *recorder) boundary(b control.Boundary) (fact control.Fact) {
+	if r.boundaries = append(r.boundaries, b); b.Via != "" && len(r.facts) > 0 {
+		fact, r.facts = r.facts[0], r.facts[1:]
+	}
+	return fact
 }
 
 func framed(delivery string) string {
@@ -89,7 +113,7 @@ func (f *fixture) tick() time.Time {
 
 func (f *fixture) request(p payload) request {
 	p.Transcript = f.path
-	return request{identity: f.session.identity, payload: p, mode: f.mode, claudePID: os.Getpid(), at: f.tick()}
+	return request{identity: f.session.identity, payload: p, mode: f.mode, claudePID: os.Getpid(), at: f.tick(), arrived: time.Now(), startup: 2 * time.Millisecond}
 }
 
 func (f *fixture) fire(p payload) string {

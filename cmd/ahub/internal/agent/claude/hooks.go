@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -94,7 +95,7 @@ func (h *Hooks) Serve(ctx context.Context, conn net.Conn, in *bufio.Reader) {
 		answer = s.handle(ctx, hook)
 	}
 	err = answer.write(conn)
-	if answer.delivery == "" && !answer.briefing {
+	if answer.delivery == "" && answer.fact == "" && !answer.briefing {
 		return
 	}
 	// A shutdown closes the connection from this side, which proves nothing.
@@ -159,6 +160,11 @@ func (s *session) takeBack(ctx context.Context, answer reply) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if answer.fact != "" {
+		s.offers = slices.DeleteFunc(s.offers, func(o offer) bool { return o.id == answer.fact })
+		s.tell(ctx, control.FactReceipt{Fact: answer.fact, Fate: control.FactRefused})
+		return
+	}
 	s.tell(ctx, control.Receipt{Delivery: answer.delivery, Outcome: control.Unsent, Reason: "its hook had stopped waiting"})
 }
 
@@ -167,6 +173,7 @@ type reply struct {
 	status   int
 	text     []byte
 	delivery string // the id of the delivery in text
+	fact     string // the id of the fact in text
 	briefing bool   // text holds the standing instructions
 }
 

@@ -10,6 +10,7 @@ import (
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
+	"ahub/protocol/event"
 	"ahub/protocol/record"
 )
 
@@ -38,6 +39,9 @@ type session struct {
 	endedAt  time.Time // when the watcher last ended a turn
 	dialog   *dialog
 	expected map[string]time.Time // when each delivery that has no readback yet was handed over
+	offers   []offer              // oldest first
+	calls    []openCall
+	times    event.HookTimes // of the running turn
 }
 
 // dialog is a permission prompt that waits for a person.
@@ -84,16 +88,19 @@ func (s *session) handle(ctx context.Context, hook request) reply {
 	}
 	if hook.Subagent != "" {
 		s.subagentActs(ctx, hook)
-		return s.warnOfHolders(ctx, hook)
+		return s.subagentUsesTool(ctx, hook)
 	}
 	switch hook.Event {
 	case sessionStart:
 		return s.started(ctx, hook)
 	case userPromptSubmit:
+		defer s.count(hook)
 		return s.prompted(ctx, hook)
 	case preToolUse, permissionRequest, postToolUse, postToolUseFailure, postToolBatch:
+		defer s.count(hook)
 		return s.usesTool(ctx, hook)
 	case stop, stopFailure:
+		s.count(hook)
 		return s.stopped(ctx, hook)
 	default:
 		return reply{}
@@ -107,7 +114,7 @@ func (s *session) started(ctx context.Context, hook request) reply {
 		return reply{}
 	}
 	s.hooks.forget(func(id identity) bool { return id.peer == s.peer && id != s.identity })
-	s.running = s.running && compacted
+	s.running, s.offers = s.running && compacted, nil
 	answer := output{ForModel: modelContext{Event: hook.Event, Text: briefing.Text}}.reply()
 	answer.briefing = true
 	return answer
@@ -119,7 +126,7 @@ func (s *session) prompted(ctx context.Context, hook request) reply {
 	for _, id := range envelope.DeliveriesIn(hook.Prompt) {
 		s.tell(ctx, control.Receipt{Delivery: id, Outcome: control.Received})
 	}
-	return output{Notice: announce(hook.Prompt)}.reply()
+	return output{Notice: announce(hook.Prompt)}.with(hook.Event, s.opens(ctx, hook))
 }
 
 func (s *session) begin(ctx context.Context, at time.Time) {
@@ -138,11 +145,13 @@ func (s *session) usesTool(ctx context.Context, hook request) reply {
 	switch hook.Event {
 	case preToolUse:
 		s.tell(ctx, control.Progress{Stage: control.ToolStarted, Tool: hook.ToolUse})
-		return s.warnOfHolders(ctx, hook)
+		fact := s.opens(ctx, hook)
+		return s.warnOfHolders(ctx, hook).with(hook.Event, fact)
 	case permissionRequest:
 		s.asks(ctx, hook)
 	default:
 		s.tell(ctx, control.Progress{Stage: control.ToolEnded, Tool: hook.ToolUse, Wrote: hook.wrote()})
+		s.closes(ctx, hook) // first, so that an alarm which it raises is in this boundary's mail
 		return s.deliver(ctx, hook, record.RouteBoundary)
 	}
 	return reply{}
@@ -168,6 +177,17 @@ func (s *session) subagentActs(ctx context.Context, hook request) {
 	}
 }
 
+// subagentUsesTool reports whether a turn runs or not, since the subagent's writes are the peer's.
+func (s *session) subagentUsesTool(ctx context.Context, hook request) reply {
+	switch hook.Event {
+	case preToolUse:
+		s.opens(ctx, hook)
+	case postToolUse, postToolUseFailure, postToolBatch:
+		s.closes(ctx, hook)
+	}
+	return s.warnOfHolders(ctx, hook).reply()
+}
+
 func (s *session) stopped(ctx context.Context, hook request) reply {
 	if hook.at.Before(s.endedAt) {
 		return reply{} // its turn has been ended already, and another may run
@@ -175,10 +195,11 @@ func (s *session) stopped(ctx context.Context, hook request) reply {
 	s.running, s.dialog = false, nil
 	switch {
 	case s.headless: // the runner reports the end: it sees every one, also while the hub is down
+		s.tell(ctx, control.Progress{Stage: control.Working, Hooks: s.takeTimes()})
 	case hook.Event == stopFailure:
-		s.tell(ctx, control.TurnEnded{Ending: control.EndFailed, Reason: hook.LastMessage})
+		s.tell(ctx, control.TurnEnded{Ending: control.EndFailed, Reason: hook.LastMessage, Hooks: s.takeTimes()})
 	default:
-		s.tell(ctx, control.TurnEnded{Ending: control.EndCompleted})
+		s.tell(ctx, control.TurnEnded{Ending: control.EndCompleted, Hooks: s.takeTimes()})
 		// Claude Code cuts a chain of continued Stops short. The waiter has no such limit.
 		if !hook.Continued {
 			return s.deliver(ctx, hook, record.RouteStop)

@@ -18,6 +18,8 @@ const (
 	tailBytes = 4 << 20
 	// maxRecovered is as many deliveries as a peer can have open.
 	maxRecovered = 64
+	// creationLag is how long after a session's first prompt its transcript may appear.
+	creationLag = 5 * time.Second
 
 	interruptMark = "[Request interrupted by user"
 )
@@ -25,7 +27,9 @@ const (
 // transcript reads Claude's record of a session, each row once.
 type transcript struct {
 	path     string
-	offset   int64 // where the next row starts
+	offset   int64     // where the next row starts
+	missing  bool      // at the last scan
+	wantedAt time.Time // when a fact first depended on it
 	inTurn   bool
 	promptAt time.Time // of the newest prompt
 	end      turnEnd   // the newest
@@ -46,10 +50,28 @@ func tailOf(path string) transcript {
 	return t
 }
 
-// readOn returns the deliveries that the new rows show to have reached the model.
-func (t *transcript) readOn() (deliveries []string) {
-	t.scan(func(r *row) { deliveries = append(deliveries, r.deliveries()...) })
-	return deliveries
+// shownFact is a fact in a hook's context, and the tool call of that hook.
+type shownFact struct{ id, toolUse string }
+
+// readOn returns the deliveries and facts that the new rows show to have reached the model.
+func (t *transcript) readOn() (deliveries []string, facts []shownFact) {
+	t.scan(func(r *row) {
+		if deliveries = append(deliveries, r.deliveries()...); r.Attachment.Type == "hook_additional_context" {
+			for _, id := range envelope.FactsIn(r.Attachment.Content.text()) {
+				facts = append(facts, shownFact{id: id, toolUse: r.Attachment.ToolUse})
+			}
+		}
+	})
+	return deliveries, facts
+}
+
+// lostAt reports whether the file is not there although it should be by now. A new session has
+// none until a moment after its first prompt.
+func (t *transcript) lostAt(now time.Time) bool {
+	if t.wantedAt.IsZero() {
+		t.wantedAt = now
+	}
+	return t.path == "" || t.missing && (t.offset > 0 || now.Sub(t.wantedAt) > creationLag)
 }
 
 // sighting is what a transcript proves about a delivery.
@@ -82,7 +104,7 @@ func (t *transcript) recent() []sighting {
 // scan visits the complete rows that are new, of the main agent, and may matter.
 func (t *transcript) scan(visit func(*row)) {
 	file, size, err := openRegular(t.path)
-	if err != nil {
+	if t.missing = err != nil; t.missing {
 		return
 	}
 	defer file.Close()
@@ -137,6 +159,7 @@ type row struct {
 	Attachment struct {
 		Type    string    `json:"type"`
 		Event   eventName `json:"hookEvent"`
+		ToolUse string    `json:"toolUseID"`
 		Content content   `json:"content"`
 		Prompt  content   `json:"prompt"`
 	} `json:"attachment"`

@@ -54,7 +54,11 @@ func (s *session) recover(ctx context.Context, t *transcript) error {
 }
 
 func (s *session) catchUp(ctx context.Context) {
-	for _, id := range s.transcript.readOn() {
+	deliveries, facts := s.transcript.readOn()
+	for _, shown := range facts {
+		s.readBack(ctx, shown)
+	}
+	for _, id := range deliveries {
 		delete(s.expected, id)
 		s.tell(ctx, control.Receipt{Delivery: id, Outcome: control.Received})
 	}
@@ -84,7 +88,7 @@ func (s *session) needsWatch() bool {
 	if !s.running {
 		maps.DeleteFunc(s.expected, func(_ string, at time.Time) bool { return time.Since(at) > readbackLimit })
 	}
-	return s.transcript.path != "" && (s.running || len(s.expected) > 0) && !s.forgotten.Load()
+	return s.transcript.path != "" && (s.running || len(s.expected) > 0 || s.awaitsFact()) && !s.forgotten.Load()
 }
 
 // look polls once, and reports whether to do so again.
@@ -128,6 +132,7 @@ func (s *session) noticeActivity(ctx context.Context) {
 func (s *session) activity() activity { return readActivity(s.transcript.path, s.claudePID) }
 
 func (s *session) endUnseen(ctx context.Context, end control.TurnEnded) {
+	end.Hooks = s.takeTimes()
 	// If the store fails, the next look tries again.
 	if _, err := call(ctx, s, end); control.CodeOf(err) != control.CodeStorage {
 		s.running, s.dialog, s.endedAt = false, nil, time.Now()

@@ -41,6 +41,7 @@ type payload struct {
 	Tool        string    `json:"tool_name"`
 	ToolUse     string    `json:"tool_use_id"`
 	ToolInput   codec.Raw `json:"tool_input"` // its shape depends on the tool
+	ToolResult  codec.Raw `json:"tool_response"`
 	Cwd         string    `json:"cwd"`
 	Interrupted bool      `json:"is_interrupt"`
 	Continued   bool      `json:"stop_hook_active"`
@@ -54,6 +55,8 @@ type request struct {
 	mode      earlyhook.Mode
 	claudePID int       // zero if unknown
 	at        time.Time // when the hook began, which a suspended hub learns much later
+	arrived   time.Time
+	startup   time.Duration // from at until the hub had its header
 }
 
 var (
@@ -84,6 +87,8 @@ func readRequest(in *bufio.Reader) (request, error) {
 		return hook, errHeader
 	}
 	hook.identity, hook.at = identity{peer: envelope.PeerID(fields[3]), session: fields[4]}, startedMs.Time()
+	hook.arrived = time.Now()
+	hook.startup = max(0, hook.arrived.Sub(hook.at))
 	body := make([]byte, length)
 	if _, err := io.ReadFull(in, body); err != nil {
 		return hook, err
