@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"ahub/protocol/codec"
 	"ahub/protocol/control"
 )
 
@@ -19,15 +20,27 @@ type reports struct {
 type report struct {
 	command  control.Command
 	answered chan struct{}
+	then     func(codec.Raw, error) // may be nil
 }
 
 // Report sends command in the background. Reports reach the hub in order, across any number of
 // its restarts. Their results and refusals are dropped.
-func (c *Client) Report(command control.Command) {
+func (c *Client) Report(command control.Command) { c.enqueue(command, nil) }
+
+// Ask is Report for a command whose result matters. then gets that, or the zero result after a
+// refusal, and later reports wait for it to return.
+func Ask[R control.Result](c *Client, command control.For[R], then func(R)) {
+	c.enqueue(command, func(raw codec.Raw, err error) {
+		result, _ := decode[R](raw, err)
+		then(result)
+	})
+}
+
+func (c *Client) enqueue(command control.Command, then func(codec.Raw, error)) {
 	r := &c.reports
 	r.mu.Lock()
 	r.last = make(chan struct{})
-	r.queue = append(r.queue, report{command: command, answered: r.last})
+	r.queue = append(r.queue, report{command: command, answered: r.last, then: then})
 	r.mu.Unlock()
 	select {
 	case r.added <- struct{}{}:
@@ -66,8 +79,12 @@ func (c *Client) sendReports() {
 		r.queue = nil
 		r.mu.Unlock()
 		for _, next := range batch {
-			if _, err := c.call(c.lifetime, next.command, true); err != nil && c.lifetime.Err() != nil {
+			raw, err := c.call(c.lifetime, next.command, true)
+			if err != nil && c.lifetime.Err() != nil {
 				return
+			}
+			if next.then != nil {
+				next.then(raw, err)
 			}
 			close(next.answered)
 		}

@@ -23,6 +23,8 @@ const answerLimit = 30 * time.Second
 // hub is the peer's connection to the hub.
 type hub interface {
 	Report(command control.Command)
+	// Ask is Report for a boundary. then runs on another goroutine, with an empty fact on a refusal.
+	Ask(b control.Boundary, then func(control.Fact))
 	Link() (connected bool, changed <-chan struct{})
 	// Take waits for what to do next, after every report so far has been stored.
 	Take(ctx context.Context) (control.Taken, error)
@@ -50,12 +52,13 @@ type adapter struct {
 	lastEnded turn
 	prompts   []prompt
 	mail      mail
+	offers    map[string]*offer // by the fact's id
 }
 
 func newAdapter(ctx context.Context, hub hub, wire wire, log io.Writer, flags launch.Flags) *adapter {
 	a := &adapter{
 		hub: hub, wire: wire, log: log, approver: approverFor(flags), followsTerminal: !flags.Headless,
-		events: make(chan func()), calls: map[string]func(result, error){},
+		events: make(chan func()), calls: map[string]func(result, error){}, offers: map[string]*offer{},
 		threads: threads{seen: map[string]bool{}, ownGoal: map[string]bool{}},
 	}
 	a.lifetime, a.end = context.WithCancelCause(ctx)

@@ -118,6 +118,8 @@ func (l commandLine) runTerminal(ctx context.Context, session *launch.Session, a
 // liveHub is the hub of a real session.
 type liveHub struct{ *client.Client }
 
+func (h liveHub) Ask(b control.Boundary, then func(control.Fact)) { client.Ask(h.Client, b, then) }
+
 func (h liveHub) Take(ctx context.Context) (control.Taken, error) {
 	if err := h.Flush(ctx); err != nil {
 		return control.Taken{}, err

@@ -28,6 +28,9 @@ type fake struct {
 	mu      sync.Mutex
 	reports []control.Command
 	link    chan struct{}
+	// Boundaries are among the reports only if a test asks for that, which then answers each.
+	hearsBoundaries bool
+	asked           []func(control.Fact)
 }
 
 func (f *fake) read(ctx context.Context) (frame, error) {
@@ -50,7 +53,20 @@ func (f *fake) write(_ context.Context, sent frame) error {
 func (f *fake) Report(command control.Command) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.reports = append(f.reports, command)
+	if _, boundary := command.(control.Boundary); !boundary || f.hearsBoundaries {
+		f.reports = append(f.reports, command)
+	}
+}
+
+func (f *fake) Ask(b control.Boundary, then func(control.Fact)) {
+	f.Report(b)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.hearsBoundaries {
+		f.asked = append(f.asked, then)
+	} else {
+		go then(control.Fact{})
+	}
 }
 
 func (f *fake) Link() (bool, <-chan struct{}) {

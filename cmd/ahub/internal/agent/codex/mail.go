@@ -30,6 +30,7 @@ type handOver struct {
 	id       string
 	steer    bool
 	turn     string // for a prompt, empty until app-server answers
+	looked   bool   // the hub has been told of the boundary at which this prompt begins a turn
 	accepted bool
 	doubted  bool // reported as uncertain; it is kept for late evidence
 }
@@ -50,16 +51,21 @@ func (a *adapter) takeIfReady() {
 			err = nil // dropTake, or the adapter's end
 		}
 		if err == nil && taken.Delivery != nil {
-			a.postDelivery(*taken.Delivery)
+			a.postDelivery(ctx, *taken.Delivery)
 		}
 		a.post(func() { a.took(taken, err) })
 	})
 }
 
 // postDelivery gives d to the adapter's goroutine, or back to the hub if that has ended.
-func (a *adapter) postDelivery(d control.Delivery) {
+func (a *adapter) postDelivery(ctx context.Context, d control.Delivery) {
+	h := &handOver{id: d.ID, steer: d.Route == record.RouteSteer, turn: d.Turn}
+	var fact control.Fact
+	if !h.steer {
+		fact, h.looked = a.factForPrompt(ctx)
+	}
 	select {
-	case a.events <- func() { a.deliver(d) }:
+	case a.events <- func() { a.deliver(h, d.Text, fact) }:
 	case <-a.lifetime.Done():
 		a.hub.Report(control.Receipt{Delivery: d.ID, Outcome: control.Unsent, Reason: "Codex was closing"})
 	}
@@ -116,16 +122,21 @@ func (a *adapter) interrupt(id string) {
 	})
 }
 
-func (a *adapter) deliver(d control.Delivery) {
-	h := &handOver{id: d.ID, steer: d.Route == record.RouteSteer, turn: d.Turn}
+func (a *adapter) deliver(h *handOver, text string, fact control.Fact) {
 	if !a.threads.subscribed {
 		a.receipt(h, control.Unsent, "Codex was moving to another thread")
+		a.refuseFact(fact)
 		return
 	}
-	start := startTurn{ThreadID: a.threads.current, Input: textInput(d.Text), ClientID: d.ID}
+	start := startTurn{ThreadID: a.threads.current, Input: textInput(text), ClientID: h.id}
+	factAnswered := func(result, error) {}
+	if fact.Text != "" {
+		// Codex's terminal runs the inputs of one message together.
+		start.Input, factAnswered = append(start.Input, textInput("\n\n"+fact.Text)...), a.track(fact, "")
+	}
 	var params request = start
 	if h.steer {
-		params = steerTurn{startTurn: start, TurnID: d.Turn}
+		params = steerTurn{startTurn: start, TurnID: h.turn}
 	}
 	a.mail.unechoed = append(a.mail.unechoed, h)
 	a.after(answerLimit, func() {
@@ -134,7 +145,7 @@ func (a *adapter) deliver(d control.Delivery) {
 		}
 	})
 	a.call(params, func(r result, err error) {
-		switch {
+		switch factAnswered(r, err); {
 		case !a.awaitsEcho(h):
 		case err != nil:
 			a.refused(h, err)

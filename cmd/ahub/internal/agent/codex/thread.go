@@ -97,6 +97,7 @@ func resume(id string, with overrides) resumeThread {
 func (a *adapter) enter(id string) {
 	a.threads.current, a.threads.subscribed = id, false
 	a.turn, a.prompts = nil, nil
+	clear(a.offers)
 	a.doubtAll("Codex moved to another thread before it showed the message")
 	a.dropTake()
 	a.hub.Report(control.SessionStarted{})

@@ -14,8 +14,17 @@ const workingInterval = time.Second
 type runningTurn struct {
 	id         string
 	answer     string
+	concluded  bool // nothing but facts has followed answer
+	prolonged  bool // such a fact makes the model speak again, which must not displace answer
 	tools      []string
 	reportedAt time.Time
+}
+
+func (t *runningTurn) say(text string) {
+	if t.prolonged {
+		text = t.answer + "\n\n" + text
+	}
+	t.answer, t.concluded = text, true
 }
 
 func (a *adapter) runs(id string) bool { return a.turn != nil && a.turn.id == id }
@@ -30,7 +39,9 @@ func (a *adapter) watchTurn(method string, n notice) {
 	case "item/started":
 		if a.runs(n.TurnID) && n.Item.isTool() {
 			a.turn.tools = append(a.turn.tools, n.Item.ID)
+			a.turn.concluded, a.turn.prolonged = false, false
 			a.progress(control.ToolStarted, n.Item.ID)
+			a.hub.Report(control.Boundary{Phase: control.BeforeTool, Tool: n.Item.ID})
 		}
 	case "item/completed":
 		a.itemCompleted(n.TurnID, n.Item)
@@ -47,19 +58,28 @@ func (a *adapter) turnStarted(id string) {
 	a.forgetTurn()
 	a.turn = &runningTurn{id: id, reportedAt: time.Now()}
 	a.hub.Report(control.TurnStarted{Turn: id})
+	if !slices.ContainsFunc(a.mail.unechoed, func(h *handOver) bool { return h.looked && (h.turn == "" && !h.doubted || h.turn == id) }) {
+		a.boundary(control.Boundary{Phase: control.TurnBegins})
+	}
 }
 
 func (a *adapter) itemCompleted(turnID string, done item) {
 	switch {
 	case done.Type == "userMessage":
+		if a.runs(turnID) {
+			a.turn.concluded = a.turn.concluded && a.offers[done.ClientID] != nil
+			a.turn.prolonged = a.turn.concluded
+		}
 		a.echoed(done.ClientID, turnID)
+		a.factsEchoed(done)
 	case done.Type == "contextCompaction":
 		a.hub.Report(control.SessionStarted{SameTurn: true})
 	case !a.runs(turnID): // a command may outlive its turn
 	case done.answers():
-		a.turn.answer = done.Text
+		a.turn.say(done.Text)
 	case done.isTool():
 		a.turn.tools = slices.DeleteFunc(a.turn.tools, func(id string) bool { return id == done.ID })
+		a.boundary(done.effect()) // first, so that an alarm which it raises is in this boundary's mail
 		a.progress(control.ToolEnded, done.ID, done.wrote()...)
 	}
 }
@@ -79,19 +99,22 @@ func (a *adapter) turnEnded(ended turn) {
 	case "failed":
 		report.Ending, report.Reason = control.EndFailed, ended.Error.Message
 	}
-	if a.runs(ended.ID) {
-		report.Answer = a.turn.answer
-		a.turn, a.prompts = nil, nil
-	}
 	for _, said := range ended.Items {
 		if said.answers() {
 			report.Answer = said.Text
 		}
 	}
+	if a.runs(ended.ID) {
+		if report.Answer == "" || a.turn.prolonged {
+			report.Answer = a.turn.answer
+		}
+		a.turn, a.prompts = nil, nil
+	}
 	a.lastEnded = turn{ID: ended.ID, Status: ended.Status}
 	// The end goes first: a receipt that says "no turn" would close the turn without its answer.
 	a.hub.Report(report)
 	a.returnUnechoed()
+	a.dropUnechoedFacts()
 }
 
 // forgetTurn drops a turn that is over although its end was never reported.

@@ -1,9 +1,6 @@
 package codex
 
-import (
-	"ahub/cmd/ahub/internal/project"
-	"ahub/protocol/codec"
-)
+import "ahub/protocol/codec"
 
 // The types below are the parts that the adapter uses of the schema which
 // `codex app-server generate-json-schema --experimental` writes.
@@ -179,43 +176,4 @@ type turn struct {
 	Error  struct {
 		Message string `json:"message"`
 	} `json:"error"`
-}
-
-type item struct {
-	Type     string `json:"type"`
-	ID       string `json:"id"`
-	ClientID string `json:"clientId"`
-	Text     string `json:"text"`
-	Phase    string `json:"phase"`
-	Status   string `json:"status"`
-	Changes  []struct {
-		Path string `json:"path"`
-		Kind struct {
-			MovedTo string `json:"move_path"`
-		} `json:"kind"`
-	} `json:"changes"`
-}
-
-// wrote returns the files that a patch changed.
-func (i item) wrote() (paths []string) {
-	if i.Type != "fileChange" || i.Status != "completed" {
-		return nil
-	}
-	for _, change := range i.Changes {
-		if paths = append(paths, project.RealPath(change.Path)); change.Kind.MovedTo != "" {
-			paths = append(paths, project.RealPath(change.Kind.MovedTo))
-		}
-	}
-	return paths
-}
-
-func (i item) answers() bool { return i.Type == "agentMessage" && i.Phase != "commentary" }
-
-func (i item) isTool() bool {
-	switch i.Type {
-	case "commandExecution", "fileChange", "mcpToolCall", "dynamicToolCall", "collabAgentToolCall",
-		"webSearch", "imageView", "imageGeneration", "sleep":
-		return true
-	}
-	return false
 }
