@@ -36,7 +36,7 @@ type write struct {
 	path           string
 	by             envelope.PeerID
 	added, removed []string
-	whole string // the text, if it was written whole
+	whole          string // the text, if it was written whole
 	// unwitting is those of removed that the writer had never seen.
 	unwitting []string
 	// watched says that the hub had a turn of the writer on record, and so could know better
@@ -44,7 +44,9 @@ type write struct {
 	watched bool
 }
 
-func (w write) adds(line string) bool { return slices.Contains(w.added, line) || strings.Contains(w.whole, line) }
+func (w write) adds(line string) bool {
+	return slices.Contains(w.added, line) || strings.Contains(w.whole, line)
+}
 
 func (w write) removes(line string) bool {
 	return slices.Contains(w.removed, line) || w.whole != "" && !strings.Contains(w.whole, line)
@@ -74,6 +76,8 @@ func (t *tree) now() content { return t.states[len(t.states)-1] }
 func (t *tree) write(w write, text string) *write {
 	was, is := linesOf(t.now()[w.path]), linesOf(text)
 	w.added, w.removed = without(is, was), without(was, is)
+	// No snapshot of its writer's turn need show a write that puts a file back.
+	w.watched = w.watched && !slices.ContainsFunc(t.states, func(earlier content) bool { return earlier[w.path] == text })
 	next := maps.Clone(t.now())
 	next[w.path] = text
 	t.states, t.writes = append(t.states, next), append(t.writes, w)

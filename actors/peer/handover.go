@@ -47,7 +47,7 @@ func (a *Actor) handOver(s *engine.Step) {
 
 	t, e := a.takers[at], repeat
 	if repeat != nil {
-		e.HandOver.Repeat = true
+		e.HandOver.Repeats = e.HandOver.Route
 	} else {
 		e = a.merge(s, rows)
 	}

@@ -152,7 +152,12 @@ func (a *Actor) unsent(s *engine.Step, e *entry, reason string) bool {
 // fail settles a hand-over that had no effect, and takes back what went with it.
 func (a *Actor) fail(s *engine.Step, e *entry, reason string) bool {
 	h := e.HandOver
-	if h.Received || h.Repeat || h.Abandoned { // an earlier push of a repeated row may have arrived
+	if h.Received || h.Abandoned {
+		return false
+	}
+	if h.Repeats != "" { // the push before it may have arrived, so it is that push again
+		h.Route = h.Repeats
+		s.Put(&e.Row)
 		return false
 	}
 	h.Intent.Receive(false)

@@ -88,7 +88,7 @@ func (a *Actor) render(e *entry, shown []envelope.Envelope) string {
 	notes := slices.DeleteFunc(slices.Clone(e.HandOver.Preface), func(line string) bool {
 		return e.HandOver.Briefed && strings.Contains(a.briefing.text, line) // a note that the briefing recalls
 	})
-	if e.HandOver.Repeat {
+	if e.HandOver.Repeats != "" {
 		notes = append(notes, "This delivery was pushed to you before, with no sign that it arrived. Skip it if you have seen it.")
 	}
 	if len(notes) > 0 {

@@ -22,7 +22,8 @@ func meet(turn, other *record.TurnLog) {
 func share(turn, finished *record.TurnLog) {
 	turn.Awaiting = slices.DeleteFunc(slices.Clone(turn.Awaiting), func(name string) bool { return name == finished.Name })
 	turn.Blind = turn.Blind || finished.Unknown != "" || finished.FileCount > len(finished.Files)
-	shareFiles(turn, finished.Files, func(path string) bool { return slices.Contains(finished.Wrote, path) })
+	// A file that it wrote and put back shows in no snapshot of its own, and may in another turn's.
+	shareFiles(turn, slices.Concat(finished.Files, finished.Wrote), func(path string) bool { return slices.Contains(finished.Wrote, path) })
 }
 
 func shareFiles(turn *record.TurnLog, paths []string, wrote func(string) bool) {

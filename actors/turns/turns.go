@@ -30,12 +30,12 @@ type Actor struct {
 
 // camera is the snapshots that one peer has under way.
 type camera struct {
-	running  int
-	waiting  []msg.Call
+	running   int
+	waiting   []msg.Call
 	preparing bool
-	missed []*record.TurnLog // finished while the snapshot for its next turn was being taken
-	prepared msg.Snapshotted
-	round    uint64 // in which prepared came
+	missed    []*record.TurnLog // finished while the snapshot for its next turn was being taken
+	prepared  msg.Snapshotted
+	round     uint64 // in which prepared came
 }
 
 // New returns the actor, which keeps that many turns of each peer.

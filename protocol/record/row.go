@@ -107,7 +107,7 @@ type HandOver struct {
 	Briefed    bool     `json:"briefed,omitzero"`
 	Digest     string   `json:"digest,omitzero"` // the summary that stood for its ordinary items
 	Received   bool     `json:"received,omitzero"`
-	Repeat     bool     `json:"repeat,omitzero"`    // hub_inbox returned it after a push that left no evidence
+	Repeats    Route    `json:"repeats,omitzero"`   // the push, which left no evidence, that hub_inbox has returned again
 	Abandoned  bool     `json:"abandoned,omitzero"` // its turn failed or was cancelled, so only a person settles it
 	Named      bool     `json:"named,omitzero"`     // a preface has told the peer that it needs review
 }
