@@ -77,7 +77,7 @@ func TestUndoListsThenRestoresATurn(t *testing.T) {
 	ann.begin()
 	ann.edit("a.txt", "ann's\n")
 	p.Write("new/\x1b[2J.txt", "by shell\n")
-	contains(t, p.Refused("undo", string(p.Peer("ann").Turn), "--yes"), "still running")
+	contains(t, p.Refused("undo", p.Peer("ann").Turn, "--yes"), "still running")
 	turn := ann.end()
 	matches(t, p.Run("turns"), `^ann#1\.1 .* #1 +a\.txt, new/\\x1b\[2J\.txt$`)
 	contains(t, p.Run("undo", turn.ID), "would restore 2 files", "--yes")

@@ -50,7 +50,7 @@ func (r *Rig) turnThatChanged(file string) (id string) {
 	return id
 }
 
-// Each step after the offers is set going by a marker in the hub's own message.
+// The check's output, the summaries and the verdict each carry the marker of the next step.
 func TestTwoClaudesFinishAndCrossReviewTwoTasks(t *testing.T) {
 	r := New(t, "")
 	script, shared := r.Claude.Script, filepath.Join(r.Dir, "shared.txt")
@@ -80,6 +80,7 @@ func TestTwoClaudesFinishAndCrossReviewTwoTasks(t *testing.T) {
 	r.Claude.Sees("PLAY:one", fmt.Sprintf("Edit conflict: %s changed", second))
 	r.Claude.Sees("PLAY:two", "Edit conflict: your turn changed")
 	r.AwaitSettled()
+	r.Claude.Forget("one", "two") // a review request repeats the detail
 
 	r.Run("say", "@"+string(second), script("finishTwo", done(2, "")))
 	two := r.awaitTask(2, record.Approved)

@@ -64,6 +64,15 @@ func (m *Model) Script(name string, steps ...Step) string {
 	return marker
 }
 
+// Forget makes the markers of these scripts plain text again.
+func (m *Model) Forget(names ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, name := range names {
+		delete(m.scripts, "PLAY:"+name)
+	}
+}
+
 // next finds the newest known marker and counts the model's answers after it. The request alone
 // decides, because clients repeat a request whose answer they dropped.
 func (m *Model) next(history []entry) Step {
