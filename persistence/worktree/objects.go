@@ -33,8 +33,12 @@ type blobWriter struct {
 	ended chan error
 }
 
-// write returns the blob's id. A failure shows in close.
-func (w *blobWriter) write(ctx context.Context, content []byte) string {
+// write returns the blob's id, and stores it unless that is the one known to be there. A failure shows in close.
+func (w *blobWriter) write(ctx context.Context, content []byte, known string) string {
+	id := w.tree.objectID("blob", content)
+	if id == known {
+		return id
+	}
 	if w.input == nil {
 		var stream *io.PipeReader
 		stream, w.input = io.Pipe()
@@ -46,7 +50,7 @@ func (w *blobWriter) write(ctx context.Context, content []byte) string {
 	}
 	_, _ = fmt.Fprintf(w.input, "blob\ndata %d\n", len(content))
 	_, _ = w.input.Write(content)
-	return w.tree.objectID("blob", content)
+	return id
 }
 
 func (w *blobWriter) close() error {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -80,10 +81,7 @@ func (t *Tree) Snapshot(ctx context.Context, since string) (string, error) {
 			next.files[name] = version{kind: hidden}
 		}
 	}
-	encoded := next.files.encode()
-	if next.manifest = t.objectID("blob", encoded); next.manifest != last.manifest {
-		blobs.write(ctx, encoded)
-	}
+	next.manifest = blobs.write(ctx, next.files.encode(), last.manifest)
 	if err := blobs.close(); err != nil {
 		return "", err
 	}
@@ -94,7 +92,14 @@ func (t *Tree) Snapshot(ctx context.Context, since string) (string, error) {
 // soundMemory returns an empty memory if git may have pruned the blobs of the last one.
 func (t *Tree) soundMemory(ctx context.Context) *memory {
 	if last := t.memory.Load(); time.Since(last.since) < memoryLimit {
-		if _, err := t.git(ctx, "cat-file", "-e", last.manifest); err == nil {
+		ids := []string{last.manifest}
+		for _, v := range last.files {
+			if v.blob != "" {
+				ids = append(ids, v.blob)
+			}
+		}
+		out, err := t.output(ctx, call{args: []string{"cat-file", "--buffer", "--batch-check=found"}, stdin: lines(ids)})
+		if err == nil && !strings.Contains(out, "missing") {
 			return last
 		}
 	}
@@ -126,7 +131,7 @@ func record(ctx context.Context, d *disk, names []string, last *memory, blobs *b
 	for _, name := range unread[:min(len(unread), maxCopiedFiles)] {
 		v, kept := readSettled(d, name, min(room, MaxFileBytes), &content)
 		if kept {
-			v.blob = blobs.write(ctx, content.Bytes())
+			v.blob = blobs.write(ctx, content.Bytes(), last.files[name].blob)
 			room -= v.stamp.size
 		}
 		files[name] = v
