@@ -17,6 +17,8 @@ import (
 // maxWalked is how many entries of a directory are looked at outside git.
 const maxWalked = 5000
 
+const wildcards = "*?[{"
+
 var outsideGit = &Tree{newHash: sha1.New}
 
 // File is a path, as it was asked for or listed, and what it holds.
@@ -124,9 +126,12 @@ func (ob *observation) add(name string, content Content) {
 // absentScope takes for wildcards only those past the part of the path that exists as it is spelled.
 func (o *Observer) absentScope(name, actual string) scope {
 	s := scope{name: name, actual: actual, absent: true, base: actual}
-	for part := actual; strings.ContainsAny(part, "*?[{") && o.lstat(part) == nil; part = s.base {
+	for part := actual; strings.ContainsAny(part, wildcards) && o.lstat(part) == nil; part = s.base {
 		s.base = path.Dir(part)
 		s.pattern, _ = below(s.base, actual)
+	}
+	if !strings.ContainsAny(s.pattern, wildcards) {
+		s.base, s.pattern = actual, ""
 	}
 	return s
 }
@@ -190,17 +195,20 @@ func (ob *observation) list(s scope, found status, limit int) Listing {
 		if dir := path.Dir(name); ob.realDir(dir) == dir { // as git sees it, nothing lies below a link
 			info = ob.lstat(name)
 		}
-		if len(listing.Files) == limit {
-			if rest.WriteString(name + "\x00"); info != nil {
-				fmt.Fprint(&rest, identityOf(info))
+		if rest.Len() == 0 {
+			content := ob.content(name, info)
+			if known := content.blob != "" || content.Hash == 0; known && content.blob == found.committed[name] {
+				continue
 			}
-			continue
+			if len(listing.Files) < limit {
+				name = strings.Clone(name) // or it keeps git's whole output alive
+				listing.Files = append(listing.Files, name)
+				ob.add(name, content)
+				continue
+			}
 		}
-		content := ob.content(name, info)
-		if wasRead := content.blob != "" || content.Hash == 0; !wasRead || content.blob != found.committed[name] {
-			name = strings.Clone(name) // or it keeps git's whole output alive
-			listing.Files = append(listing.Files, name)
-			ob.add(name, content)
+		if rest.WriteString(name + "\x00"); info != nil {
+			fmt.Fprint(&rest, identityOf(info))
 		}
 	}
 	if rest.Len() > 0 {
