@@ -3,6 +3,7 @@ package view
 import (
 	"ahub/actors/engine"
 	"ahub/protocol/control"
+	"ahub/protocol/envelope"
 	"ahub/protocol/record"
 )
 
@@ -13,6 +14,24 @@ func Cohorts(r engine.Reader) (list control.Cohorts, err error) {
 		return true
 	})
 	return list, err
+}
+
+func standingAlarms(r engine.Reader) (alarms []control.LostEdit, err error) {
+	list, err := LostEdits(r)
+	if err != nil || len(list.Cases) == 0 {
+		return nil, err
+	}
+	unfinished := map[envelope.TaskID]bool{}
+	err = engine.Each(r, record.LiveTaskPrefix, engine.Ascending, func(task *record.Task) bool {
+		unfinished[task.ID] = true
+		return true
+	})
+	for _, lost := range list.Cases {
+		if lost.Lines = nil; lost.Alarm && !lost.Restored && unfinished[lost.Task] {
+			alarms = append(alarms, lost)
+		}
+	}
+	return alarms, err
 }
 
 // LostEdits lists the cases of lost lines, newest first.

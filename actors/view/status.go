@@ -21,6 +21,9 @@ func Status(r engine.Reader, now envelope.Millis) (control.Status, error) {
 	if status.Peers, err = peerStatuses(r, now); err != nil {
 		return status, err
 	}
+	if status.LostEdits, err = standingAlarms(r); err != nil {
+		return status, err
+	}
 	byID := map[envelope.PeerID]*control.PeerStatus{}
 	for i := range status.Peers {
 		byID[status.Peers[i].ID] = &status.Peers[i]

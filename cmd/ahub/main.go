@@ -47,12 +47,14 @@ type cli struct {
 	Review    reviewCmd    `cmd:"" group:"Tasks" help:"Give a verdict on a task in review."`
 	Route     routeCmd     `cmd:"" group:"Tasks" help:"Explain who gets a task."`
 	CheckPath checkPathCmd `cmd:"" group:"Tasks" help:"List the open tasks that claim or have changed a file."`
+	Cohorts   cohortsCmd   `cmd:"" group:"Tasks" help:"List the owners of overlapping tasks, and what is held from them."`
 
 	Remember rememberCmd `cmd:"" group:"Notes" help:"Save a note for every peer."`
 	Recall   recallCmd   `cmd:"" group:"Notes" help:"Search the notes."`
 
 	Turns  turnsCmd  `cmd:"" group:"History" help:"List the recent turns and the files that they changed."`
 	Undo   undoCmd   `cmd:"" group:"History" help:"Put back what a turn changed."`
+	Lost   lostCmd   `cmd:"" group:"History" help:"List and restore lines that an owner wrote and that vanished."`
 	Logs   logsCmd   `cmd:"" group:"History" help:"Print the hub's log."`
 	Export exportCmd `cmd:"" group:"History" help:"Print the hub's events as JSON lines."`
 

@@ -27,6 +27,7 @@ type Status struct {
 	RoutingError string                   `json:"routingError,omitzero"` // why routing.toml is not in force
 	Uncommitted  []Uncommitted            `json:"uncommitted"`
 	NeedsReview  []Row                    `json:"needsReview"` // without message bodies
+	LostEdits    []LostEdit               `json:"lostEdits"`   // unrestored alarms of unfinished tasks, without their lines
 	Peers        []PeerStatus             `json:"peers"`
 	Tasks        map[record.TaskState]int `json:"tasks"`
 }

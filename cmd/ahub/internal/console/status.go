@@ -10,6 +10,8 @@ import (
 	"ahub/protocol/record"
 )
 
+const maxLostAlerts = 5
+
 // Status describes the hub, starting with what needs a person.
 func Status(status control.Status, now envelope.Millis) string {
 	var out strings.Builder
@@ -20,7 +22,7 @@ func Status(status control.Status, now envelope.Millis) string {
 		}
 		out.WriteString("\n")
 	}
-	fmt.Fprintf(&out, "Hub for %s: up %s, pid %d, version %s\n\n", Line(status.Root), span(now.Sub(status.StartedAt)), status.PID, Line(status.Version))
+	fmt.Fprintf(&out, "Hub for %s: up %s, pid %d, version %s, %s mode\n\n", Line(status.Root), span(now.Sub(status.StartedAt)), status.PID, Line(status.Version), Line(status.Coordination))
 	out.WriteString(peerTable(status.Peers, now))
 	out.WriteString("\nTasks: " + taskCounts(status.Tasks) + "\n")
 	out.WriteString(uncommitted(status.Uncommitted))
@@ -37,6 +39,12 @@ func alertsOf(status control.Status, now envelope.Millis) []string {
 	}
 	if status.Crashed {
 		alerts = append(alerts, "the previous run crashed; queued messages were kept (see `ahub logs`)")
+	}
+	for _, lost := range status.LostEdits[:min(len(status.LostEdits), maxLostAlerts)] {
+		alerts = append(alerts, fmt.Sprintf("%s\n      ahub lost restore %d", describeLoss(lost), lost.ID))
+	}
+	if more := len(status.LostEdits) - maxLostAlerts; more > 0 {
+		alerts = append(alerts, count(more, "more lost edit", "more lost edits")+" (see `ahub lost`)")
 	}
 	for _, row := range status.NeedsReview {
 		alerts = append(alerts, fmt.Sprintf("a delivery to %s needs review: %s\n%s", row.Peer, Line(row.Reason),
@@ -79,6 +87,7 @@ func peerNotes(peer control.PeerStatus, now envelope.Millis) string {
 		}
 	}
 	note(peer.Headless, "headless")
+	note(peer.ContextPath != "", "facts by "+peer.ContextPath)
 	note(peer.Paused && peer.State != record.Paused, "paused")
 	note(peer.QueuedImportant > 0, fmt.Sprintf("%d important", peer.QueuedImportant))
 	note(peer.OldestQueuedAt > 0, "oldest queued "+span(now.Sub(peer.OldestQueuedAt))+" ago")

@@ -11,7 +11,7 @@ import (
 func TestStatusOfAHubInTrouble(t *testing.T) {
 	const now = 7_200_000
 	got := console.Status(control.Status{
-		PID: 7, Version: "v1", Root: "/p", StorageError: "no space left on device", Crashed: true,
+		PID: 7, Version: "v1", Coordination: "advisory", Root: "/p", StorageError: "no space left on device", Crashed: true,
 		NeedsReview: []control.Row{{ID: "d1", Peer: "codex", Revision: 12, Reason: "the turn failed:\n429"}},
 		Peers: []control.PeerStatus{
 			{ID: "claude", Kind: record.KindClaude, State: record.Busy, Waiting: "Bash \x1b[2J", LiveAccepted: 1, Unconfirmed: 2},
@@ -32,7 +32,7 @@ func TestStatusOfAHubInTrouble(t *testing.T) {
   ! codex-2 has shown no sign of life in its turn; look at its terminal
   ! codex-2 hit a limit that lifts in 9s: too fast
 
-Hub for /p: up 2h, pid 7, version v1
+Hub for /p: up 2h, pid 7, version v1, advisory mode
 
 PEER     KIND    STATE    QUEUED  NOTES
 claude   claude  busy     0       2 hand-overs unconfirmed, 1 received and not finished
