@@ -84,8 +84,15 @@ func (t *tree) write(w write, text string) *write {
 	return &t.writes[len(t.writes)-1]
 }
 
-func differing(a, b content) []string {
-	return slices.DeleteFunc(slices.Clone(files), func(path string) bool { return a[path] == b[path] })
+// differing returns the files whose text differs. No file that a has is missing from the later b.
+func differing(a, b content) (paths []string) {
+	for path, text := range b {
+		if a[path] != text {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
 }
 
 func (t *tree) stored(id string) int { return t.snapshots[must(strconv.Atoi(id))] }
@@ -103,7 +110,7 @@ func (t *tree) snapshot(job msg.Snapshot) msg.Snapshotted {
 func (t *tree) restore(job msg.Restore) (result msg.Restored, undone []write) {
 	before, after := t.stored(job.Before), t.stored(job.After)
 	result = msg.Restored{Job: job, Files: differing(t.states[before], t.states[after])}
-	result.ChangedSince = without(result.Files, without(files, differing(t.states[after], t.now())))
+	result.ChangedSince = without(result.Files, without(result.Files, differing(t.states[after], t.now())))
 	if !job.Apply || len(result.ChangedSince) > 0 {
 		return result, nil
 	}
@@ -121,26 +128,32 @@ func (t *tree) restore(job msg.Restore) (result msg.Restored, undone []write) {
 }
 
 func (t *tree) observe(job msg.Observe) msg.Observed {
-	result, seen := msg.Observed{ID: job.ID}, []string{}
+	result := msg.Observed{ID: job.ID}
+	var seen []string
 	for _, path := range job.Paths {
-		if slices.Contains(files, path) {
+		if path != "." && strings.Contains(path, ".") && !strings.Contains(path, "*") {
 			seen = append(seen, path)
 			continue
 		}
 		listing := msg.Listing{Path: path}
 		for _, dirty := range differing(t.head, t.now()) {
-			if overlap.Meet(path, dirty) {
+			if meets := overlap.Meet(path, dirty); meets && len(listing.Files) < msg.MaxListed {
 				listing.Files = append(listing.Files, dirty)
+			} else if meets {
+				listing.Rest += xxhash.Sum64String(dirty + t.now()[dirty])
 			}
 		}
 		result.Listings, seen = append(result.Listings, listing), append(seen, listing.Files...)
 	}
-	for _, path := range files {
-		if text := t.now()[path]; slices.Contains(seen, path) && text == "" {
-			result.Files = append(result.Files, msg.FileState{Path: path})
-		} else if slices.Contains(seen, path) {
-			result.Files = append(result.Files, msg.FileState{Path: path, Kind: msg.Text, Hash: xxhash.Sum64String(text), Text: text})
+	slices.Sort(seen)
+	for _, path := range slices.Compact(seen) {
+		state := msg.FileState{Path: path}
+		if text := t.now()[path]; strings.Contains(text, "\x00") {
+			state.Kind, state.Hash = msg.Opaque, xxhash.Sum64String(text)
+		} else if text != "" {
+			state.Kind, state.Hash, state.Text = msg.Text, xxhash.Sum64String(text), text
 		}
+		result.Files = append(result.Files, state)
 	}
 	return result
 }

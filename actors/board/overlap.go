@@ -58,7 +58,7 @@ func (a *Actor) survey(s *engine.Step, m msg.Survey) {
 	if a.enlist(s, c, meetings) || m.Offer != "" { // a new owner changes the cohort that its task is in already
 		a.recordSplit(s, c, meetings)
 	}
-	a.announceOverlaps(s, c, meetings, m.Offer == "")
+	a.announceOverlaps(s, c, meetings, m.NewPlan)
 	warning := a.overlapWarning(c, meetings)
 	if m.Offer != "" {
 		parts := slices.Concat([]string{m.Offer, warning}, a.brief(&c.Task), []string{m.NextSteps})

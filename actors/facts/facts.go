@@ -94,6 +94,8 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.losePath(s, a.watcher(m.Peer), m.Why)
 	case msg.ReadbackTick:
 		a.tick(s)
+	case msg.CohortOver:
+		a.dismiss(m.Owners)
 	case msg.ReleaseLines:
 		a.releaseLines(s)
 	case msg.JudgeLosses:
@@ -163,12 +165,38 @@ func (a *Actor) cover(s *engine.Step, cohort record.Cohort) {
 	was := a.cohorts[cohort.ID]
 	if a.cohorts[cohort.ID] = cohort; len(cohort.Members) == 0 {
 		delete(a.cohorts, cohort.ID)
+		s.WhenQuiet(msg.CohortOver{Owners: was.Owners()}) // by when it is known whether it merged
 	}
 	a.planRelease(s)
 	paths := namedBy(cohort)
 	if a.TurnFree && !a.private && len(paths) > 0 && (!slices.Equal(paths, namedBy(was)) || !slices.Equal(cohort.Owners(), was.Owners())) {
 		a.observe(s, &look{baseline: true}, paths)
 	}
+}
+
+// dismiss lets go of what was kept for peers that are now in no cohort.
+func (a *Actor) dismiss(peers []envelope.PeerID) {
+	for _, id := range peers {
+		w := a.watcher(id)
+		if len(a.membership(id)) > 0 {
+			continue
+		}
+		w.listed, w.kept, w.cut, w.cutTold, w.untracked, w.notes = nil, nil, nil, nil, nil, nil
+		clear(w.plans)
+		maps.DeleteFunc(w.views, func(path string, _ *view) bool {
+			return !slices.Contains(w.touched, path) && len(a.alarm.lines[path]) == 0
+		})
+	}
+}
+
+// membership returns the members of every cohort that a peer is in, even with its task closed.
+func (a *Actor) membership(peer envelope.PeerID) (members []record.Member) {
+	for _, cohort := range a.cohorts {
+		if slices.Contains(cohort.Owners(), peer) {
+			members = append(members, cohort.Members...)
+		}
+	}
+	return members
 }
 
 func namedBy(cohort record.Cohort) (paths []string) {

@@ -162,12 +162,13 @@ func (a *Actor) apply(l *look, m msg.Observed) {
 			}
 		}
 		if !l.baseline {
-			w.list(named, m.Listings)
+			a.list(w, named, m.Listings)
 		}
 	}
 }
 
-func (w *watcher) list(named []string, listings []msg.Listing) {
+func (a *Actor) list(w *watcher, named []string, listings []msg.Listing) {
+	was := w.listed
 	w.listed, w.cut = nil, nil
 	for _, listing := range listings {
 		if slices.Contains(named, listing.Path) {
@@ -177,6 +178,11 @@ func (w *watcher) list(named []string, listings []msg.Listing) {
 		}
 	}
 	w.listed = distinct(w.listed)
+	for _, path := range was {
+		if _, listed := slices.BinarySearch(w.listed, path); !listed && w.views[path] != nil && !slices.Contains(w.kept, path) {
+			a.keep(w, path)
+		}
+	}
 }
 
 // hashOf sums up the files that paths stand for.

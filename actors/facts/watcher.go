@@ -11,6 +11,7 @@ import (
 	"ahub/actors/msg"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
+	"ahub/protocol/record"
 )
 
 const (
@@ -76,13 +77,7 @@ func (w *watcher) forget() {
 
 // uncover tells a member that its views are gone, and which files that is about.
 func (a *Actor) uncover(w *watcher, why string) {
-	var named []string
-	for _, cohort := range a.cohorts {
-		if slices.Contains(cohort.Owners(), w.id) { // even with its task closed, which a review may reopen
-			named = append(named, namedBy(cohort)...)
-		}
-	}
-	if len(named) > 0 {
+	if named := namedBy(record.Cohort{Members: a.membership(w.id)}); len(named) > 0 {
 		w.note(fmt.Sprintf("Earlier changes are not covered (%s); read these again before you edit them: %s",
 			why, a.names(distinct(append(named, w.touched...)))))
 	}

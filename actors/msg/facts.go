@@ -64,6 +64,12 @@ type ProbeOverdue struct {
 // ReadbackTick has the facts tracker look for offers that stay unread.
 type ReadbackTick struct{ message }
 
+// CohortOver has the facts tracker let go of what it kept for the owners of an ended cohort.
+type CohortOver struct {
+	message
+	Owners []envelope.PeerID
+}
+
 // ReleaseLines has the facts tracker stop watching the lines of tasks that need it no longer.
 type ReleaseLines struct{ message }
 

@@ -95,7 +95,8 @@ type TaskChanged struct {
 type Survey struct {
 	message
 	Cause
-	Task envelope.TaskID
+	Task    envelope.TaskID
+	NewPlan bool
 	// The board puts the overlaps and the notes that bear on the task between these.
 	Offer, NextSteps string
 }

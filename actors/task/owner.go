@@ -69,15 +69,14 @@ func (a *Actor) accept(s *engine.Step, cause msg.Cause, accept control.Accept) *
 	if refusal := a.checkOwner(cause.By, "accept"); refusal != nil {
 		return refusal
 	}
-	if a.task.State == record.InProgress && accept.Plan.Empty() {
-		a.reply(s, cause)
-		return nil
-	}
-	if !accept.Plan.Empty() {
+	newPlan := !accept.Plan.Empty()
+	if newPlan {
 		a.task.Plan = accept.Plan
 	}
-	a.start(s, cause.By)
-	a.askBoard(s, msg.Survey{Cause: cause, Task: a.task.ID})
+	if newPlan || a.task.State != record.InProgress {
+		a.start(s, cause.By)
+	}
+	a.askBoard(s, msg.Survey{Cause: cause, Task: a.task.ID, NewPlan: newPlan})
 	return nil
 }
 
