@@ -145,7 +145,7 @@ func (w *witness) noted(note *engine.Note) {
 		}
 		narrate(w.world.elapsed, note.Tag+" "+text)
 	}
-	if note.Tag == "STORE" || note.Tag == "FAILED" {
+	if note.Tag == "STORE" || note.Tag == "FAILED" || strings.Contains(note.Notice, "could not be read") {
 		w.upsets++
 	}
 	if strings.Contains(note.Notice, engine.ErrInjected.Error()) {
