@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -48,6 +49,7 @@ func (c simRunCmd) Run(ctx context.Context) error {
 	if c.Verbose {
 		return narrate(c.Seeds.first)
 	}
+	debug.SetGCPercent(800) // a run's heap is small, and all of it garbage soon
 	began := time.Now()
 	summary, err := sim.Sweep(ctx, c.Seeds.first, c.Seeds.last, runtime.GOMAXPROCS(0))
 	if err != nil {
