@@ -15,7 +15,7 @@ import (
 
 const (
 	// readingPace gives a person time to follow each scene.
-	readingPace = 700 * time.Millisecond
+	readingPace = 1200 * time.Millisecond
 	interrupted = exitStatus(128 + syscall.SIGINT)
 )
 

@@ -39,8 +39,9 @@ func runDemo(t *testing.T, onLine func(group int, line string)) (output string, 
 
 func TestDemoPlaysToTheEndAndLeavesNothing(t *testing.T) {
 	output, status := runDemo(t, func(int, string) {})
-	contains(t, output, "scripted", "reviewer -> coder [important]", "Hello, hub", "Now with real agents")
-	matches(t, output, `#1 +approved +implement +coder +reviewer`)
+	contains(t, output, "scripted", "greet.sh (changed by agent-a)", "not delivered to agent-a", "Lost edit 1", "The lines are back",
+		"integration requested (1 of 3)", "Hi, hub", "Now with real agents")
+	matches(t, output, `#1 +approved +implement +agent-a +agent-b.*\n.*#2 +approved +implement +agent-b +agent-a`)
 	equal(t, "exit status", status, 0)
 }
 

@@ -22,19 +22,22 @@ type agent struct {
 	name    envelope.PeerID
 	stage   *stage
 	session *sdk.ClientSession
-	tools   int // counts its tool calls
+	tools   int      // counts its tool calls
+	heard   []string // all that its hooks and the hub's tools have told it
 }
 
 // hookInput is what Claude Code gives a hook.
 type hookInput struct {
-	Event      string `json:"hook_event_name"`
-	Session    string `json:"session_id"`
-	Transcript string `json:"transcript_path"`
-	Dir        string `json:"cwd"`
-	Source     string `json:"source,omitzero"`
-	Prompt     string `json:"prompt,omitzero"`
-	Tool       string `json:"tool_name,omitzero"`
-	ToolUse    string `json:"tool_use_id,omitzero"`
+	Event      string     `json:"hook_event_name"`
+	Session    string     `json:"session_id"`
+	Transcript string     `json:"transcript_path"`
+	Dir        string     `json:"cwd"`
+	Source     string     `json:"source,omitzero"`
+	Prompt     string     `json:"prompt,omitzero"`
+	Tool       string     `json:"tool_name,omitzero"`
+	ToolUse    string     `json:"tool_use_id,omitzero"`
+	ToolInput  fileInput  `json:"tool_input,omitzero"`
+	ToolResult readResult `json:"tool_response,omitzero"`
 }
 
 type hookOutput struct {
@@ -56,8 +59,9 @@ type attachment struct {
 	ToolUse string   `json:"toolUseID,omitzero"`
 }
 
-// join starts the agent's MCP server and its session. leave is safe however far it got.
-func (a *agent) join(ctx context.Context) (err error) {
+// joins starts the agent's MCP server and its session. leave is safe however far it got.
+func (a *agent) joins(ctx context.Context) (err error) {
+	a.stage.action(a.name, "ahub mcp --peer "+string(a.name))
 	if err := os.WriteFile(a.transcript(), nil, 0o600); err != nil {
 		return err
 	}
@@ -78,40 +82,6 @@ func (a *agent) leave() {
 
 func (a *agent) transcript() string { return filepath.Join(a.stage.home, string(a.name)+".jsonl") }
 
-// call calls one of the hub's tools, narrates it, and returns its text.
-func (a *agent) call(ctx context.Context, tool, args string) (string, error) {
-	a.stage.action(a.name, tool+" "+args)
-	result, err := a.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: codec.Raw(args)})
-	if err != nil {
-		return "", fmt.Errorf("%s of %s: %w", tool, a.name, err)
-	}
-	var text string
-	for _, content := range result.Content {
-		if part, ok := content.(*sdk.TextContent); ok {
-			text += part.Text
-		}
-	}
-	if result.IsError {
-		return "", fmt.Errorf("%s of %s: %s", tool, a.name, text)
-	}
-	return text, a.stage.catchUp(ctx, a.stage.hub)
-}
-
-// use runs work between the hooks of a native tool, and returns the context that they added.
-func (a *agent) use(ctx context.Context, tool string, work func() error) (added string, err error) {
-	a.tools++
-	id := fmt.Sprint("toolu_", a.tools)
-	before, err := a.hook(ctx, hookInput{Event: "PreToolUse", Tool: tool, ToolUse: id})
-	if err == nil {
-		err = work()
-	}
-	if err != nil {
-		return "", err
-	}
-	after, err := a.hook(ctx, hookInput{Event: "PostToolUse", Tool: tool, ToolUse: id})
-	return before + after, err
-}
-
 // hook runs `ahub hook`, and records and returns the context that it adds.
 func (a *agent) hook(ctx context.Context, input hookInput) (string, error) {
 	input.Session, input.Transcript, input.Dir = "demo-"+string(a.name), a.transcript(), a.stage.project.Root
@@ -127,6 +97,7 @@ func (a *agent) hook(ctx context.Context, input hookInput) (string, error) {
 	if err := codec.Unmarshal([]byte(printed), &reply); err != nil || reply.Specific.Context == "" {
 		return "", err
 	}
+	a.heard = append(a.heard, reply.Specific.Context)
 	return reply.Specific.Context, a.record(attachment{
 		Type: "hook_additional_context", Content: []string{reply.Specific.Context}, Event: input.Event, ToolUse: input.ToolUse,
 	})

@@ -7,62 +7,57 @@ import (
 	"strings"
 	"time"
 
-	"ahub/cmd/ahub/internal/client"
 	"ahub/cmd/ahub/internal/console"
-	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 )
 
 const (
 	margin = "   "
-	// excerptLines leaves out the part of a long message that tells a model which tool to call.
-	excerptLines = 4
+	// textWidth keeps a result, with its margin, within 100 columns.
+	textWidth = 84
 )
 
-// narrator prints the story, and between its lines what `ahub tail` would show.
+// narrator prints the story.
 type narrator struct {
 	out    io.Writer
 	pace   time.Duration
 	scenes int
-	cursor uint64
 }
 
 func (n *narrator) print(text string) { _, _ = io.WriteString(n.out, text) }
 
-func (n *narrator) scene(ctx context.Context, title string) {
+func rest(ctx context.Context, length time.Duration) {
 	select {
-	case <-time.After(n.pace):
+	case <-time.After(length):
 	case <-ctx.Done():
 	}
+}
+
+func (n *narrator) scene(ctx context.Context, title string) {
+	rest(ctx, n.pace)
 	n.scenes++
 	n.print(fmt.Sprintf("\n%d. %s\n\n", n.scenes, title))
 }
 
-func (n *narrator) action(who envelope.PeerID, what string) {
-	n.indented(fmt.Sprintf("%-8s > %s\n", who, console.Line(what)))
+func (n *narrator) action(who envelope.PeerID, what string) { n.heading(who, ">", what) }
+
+func (n *narrator) heading(who envelope.PeerID, direction, what string) {
+	n.print(fmt.Sprintf("%s%-7s %s %s\n", margin, who, direction, console.Line(what)))
 }
 
-func (n *narrator) indented(text string) {
-	for line := range strings.Lines(text) {
-		n.print(margin + line)
-	}
-}
-
-// catchUp prints what the hub's feed has gained. It asks for the recent entries, which never waits.
-func (n *narrator) catchUp(ctx context.Context, hub *client.Client) error {
-	feed, err := client.Do(ctx, hub, control.Tail{})
-	if err != nil {
-		return err
-	}
-	fresh := min(int(feed.Cursor-n.cursor), len(feed.Entries))
-	for _, entry := range feed.Entries[len(feed.Entries)-fresh:] {
-		if entry.Message != nil {
-			if lines := strings.Split(entry.Message.Body, "\n"); len(lines) > excerptLines {
-				entry.Message.Body = strings.Join(append(lines[:excerptLines], "…"), "\n")
-			}
+// result prints text below an action, with long lines broken at spaces.
+func (n *narrator) result(text string) {
+	for line := range strings.SplitSeq(envelope.Printable(strings.TrimSpace(text)), "\n") {
+		indent := len(line) - len(strings.TrimLeft(line, " "))
+		for len(line) > textWidth && strings.LastIndex(line[:textWidth], " ") > indent {
+			end := strings.LastIndex(line[:textWidth], " ")
+			n.quoted(line[:end])
+			line = line[:indent] + line[end+1:]
 		}
-		n.indented(console.Entry(entry))
+		n.quoted(line)
 	}
-	n.cursor = feed.Cursor
-	return nil
+}
+
+func (n *narrator) quoted(line string) {
+	n.print(strings.TrimRight(fmt.Sprintf("%s%7s | %s", margin, "", line), " ") + "\n")
 }

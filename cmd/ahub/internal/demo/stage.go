@@ -20,7 +20,7 @@ import (
 	"ahub/protocol/control"
 )
 
-// timeLimit is generous: an unpaced run takes well under a second.
+// timeLimit is generous: an unpaced run takes about three seconds.
 const timeLimit = 25 * time.Second
 
 // stage is the temporary repository, its hub and the console's link to it.
@@ -69,7 +69,7 @@ func (s *stage) makeRepository(ctx context.Context) error {
 	if err := os.Mkdir(s.project.Root, 0o700); err != nil {
 		return err
 	}
-	if err := os.WriteFile(s.path(script), []byte(original), 0o600); err != nil {
+	if err := os.WriteFile(s.scriptPath(), []byte(original), 0o600); err != nil {
 		return err
 	}
 	if _, err := output(s.command(ctx, "git", "init", "--quiet")); err != nil {
@@ -84,7 +84,7 @@ func (s *stage) startHub(ctx context.Context) (stop func() error, err error) {
 	serving, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	ready, ended := make(chan struct{}), make(chan error, 1)
 	go func() {
-		ended <- daemon.Run(serving, s.project, daemon.Options{Ready: func(lifecycle.Started) { close(ready) }})
+		ended <- daemon.Run(serving, s.project, daemon.Options{TurnFree: true, Ready: func(lifecycle.Started) { close(ready) }})
 	}()
 	select {
 	case <-ready:
@@ -95,7 +95,7 @@ func (s *stage) startHub(ctx context.Context) (stop func() error, err error) {
 	}
 }
 
-func (s *stage) path(name string) string { return filepath.Join(s.project.Root, name) }
+func (s *stage) scriptPath() string { return filepath.Join(s.project.Root, script) }
 
 // command passes on none of the person's settings, which could lead git or ahub to a real project.
 func (s *stage) command(ctx context.Context, name string, args ...string) *exec.Cmd {

@@ -4,184 +4,109 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
-	"time"
 
-	"ahub/cmd/ahub/internal/client"
-	"ahub/cmd/ahub/internal/console"
-	"ahub/protocol/control"
-	"ahub/protocol/envelope"
-	"ahub/protocol/record"
 	"ahub/protocol/tool"
 )
 
 const (
 	script   = "greet.sh"
-	original = "echo \"Hello, world\"\n"
-	edited   = "echo \"Hello, ${1:-world}\"\n"
-	title    = "Let greet.sh take a name"
-	advice   = "With no name it must still greet the world."
+	original = "name=world\ngreeting=Hello\necho \"$greeting, $name\"\n"
+	takeName = "name=${1:-world}"
+	usage    = "# Usage: greet.sh [NAME]"
+	// staleCopy has the first edit of the other agent, and not its second.
+	staleCopy = takeName + "\ngreeting=${GREETING:-Hello}\necho \"$greeting, $name\"\n"
+	question  = "Are you done with greet.sh?"
 
-	opening = `A real hub runs in a temporary git repository. Its two agents are scripted, so no model or
-account is involved, but they use the same MCP tools and hooks as Claude Code.
-Lines with a > are what somebody does. Lines with a time are the hub's feed, as in ahub tail.
+	opening = `A real hub runs in turn-free mode, in a temporary git repository. Its two agents are scripted, so
+no model or account is involved, but they use the same MCP tools and hooks as Claude Code.
+A > marks what somebody does, and a < what the hub adds to an agent's context.
 `
 	closing = `
 Now with real agents, in your own repository and a terminal each:
 
+   ahub up --turn-free
    ahub claude
    ahub codex
    ahub task propose 'Something to build' --owner codex && ahub tail
+
+Without --turn-free, agents settle overlaps by message. Lost edits are caught either way.
 `
 )
 
-type story struct {
-	*stage
-	coder, reviewer *agent
+// step is one thing that happens. It fails if the hub did not do what the narration says.
+type step func(context.Context) error
+
+type scene struct {
+	title string
+	steps []step
+}
+
+func story(you *stage, a, b *agent) []scene {
+	return []scene{
+		{"Two agents join, and the hub checks that its context reaches them.", []step{
+			a.joins, b.joins, a.beginsTurn, b.beginsTurn,
+			a.quotes("at its first prompt", "checks that context reaches you"), b.quotes("at its first prompt", "checks that context reaches you"),
+			a.endsTurn, b.endsTurn,
+		}},
+		{"You give each a task in the same file. They become a silent cohort.", []step{
+			you.types("owner agent-a", "task", "propose", "Take a name", "--path", script, "--owner", "agent-a"),
+			you.types("Do not message them", "task", "propose", "Take a greeting", "--path", script, "--owner", "agent-b"),
+			a.beginsTurn, a.calls(tool.Inbox, `{}`, ""), a.knows("Take a name"), a.calls(tool.TaskAccept, `{"id": 1}`, ""), a.reads,
+			b.beginsTurn, b.calls(tool.Inbox, `{}`, ""), b.knows("Take a greeting"), b.calls(tool.TaskAccept, `{"id": 2}`, ""), b.reads,
+		}},
+		{"One edits the file. The other is shown the diff at its next tool call, which costs no turn.", []step{
+			a.edits("to take a name", "name=world", takeName),
+			b.runs("sh greet.sh", "Hello, world"),
+			b.quotes("with that tool call", "(changed by agent-a)"), b.knows("+" + takeName),
+		}},
+		{"So a message between them would only cost a turn. The hub holds it back.", []step{
+			b.calls(tool.Send, `{"to": ["agent-a"], "text": "`+question+`"}`, "not delivered to agent-a"),
+		}},
+		{"One overwrites a line that it had not been shown. The hub catches that, and you put it back.", []step{
+			a.edits("to add a usage line", takeName, usage+"\n"+takeName),
+			b.writes("whole, from a copy without that line", staleCopy),
+			b.quotes("with that tool call; agent-a is told too", "agent-b overwrote them"),
+			you.types(script, "lost", "restore", "1"),
+			a.runs("cat greet.sh", usage+"\n"+staleCopy), a.knows("Lost edit 1"),
+		}},
+		{"The last to finish is asked to check that the two changes fit together.", []step{
+			a.calls(tool.TaskDone, `{"id": 1, "summary": "It takes a name."}`, "in_review"), a.endsTurn,
+			you.types("silent", "cohorts"),
+			b.calls(tool.TaskDone, `{"id": 2, "summary": "It takes a greeting."}`, "integration requested"),
+			b.runs("GREETING=Hi sh greet.sh hub", "Hi, hub"),
+			b.outwaitsRetries,
+			b.calls(tool.TaskDone, `{"id": 2, "summary": "It takes a greeting, also with a name."}`, "in_review"),
+		}},
+		{"Each reviews the other's work.", []step{
+			b.calls(tool.Inbox, `{}`, ""), b.knows("It takes a name."),
+			b.calls(tool.Review, `{"id": 1, "verdict": "approved"}`, "approved"), b.endsTurn,
+			a.beginsTurn, a.calls(tool.Inbox, `{}`, ""), a.knows("also with a name."),
+			a.runs("GREETING=Hi sh greet.sh", "Hi, world"),
+			a.calls(tool.Review, `{"id": 2, "verdict": "approved"}`, "approved"), a.endsTurn,
+			b.beginsTurn, b.endsTurn, b.knows("Task #2 was approved"),
+		}},
+		{"Both tasks are approved, and no message passed between the agents.", []step{
+			a.neverHeard(question), you.types("approved", "board"), you.checksOutcome,
+		}},
+	}
 }
 
 func perform(ctx context.Context, on *stage) error {
-	s := story{stage: on, coder: &agent{name: "coder", stage: on}, reviewer: &agent{name: "reviewer", stage: on}}
-	defer s.coder.leave()
-	defer s.reviewer.leave()
-	s.print(opening)
-	for _, scene := range []struct {
-		title string
-		play  func(context.Context) error
-	}{
-		{"Two agents join the checkout.", s.join},
-		{"You give one of them a task.", s.assign},
-		{"A message reaches the coder in the middle of its turn.", s.interject},
-		{"The coder edits the file and reports done. The hub asks the other agent for a review.", s.implement},
-		{"The reviewer reads the diff, tries it and approves.", s.review},
-		{"The board and the journal agree that nothing is left.", s.check},
-	} {
-		s.scene(ctx, scene.title)
-		if err := scene.play(ctx); err != nil {
-			return err
+	a, b := &agent{name: "agent-a", stage: on}, &agent{name: "agent-b", stage: on}
+	defer a.leave()
+	defer b.leave()
+	on.print(opening)
+	for _, scene := range story(on, a, b) {
+		on.scene(ctx, scene.title)
+		for _, play := range scene.steps {
+			if err := play(ctx); err != nil {
+				return err
+			}
 		}
 	}
-	s.print(closing)
+	on.print(closing)
 	return nil
-}
-
-func (s story) join(ctx context.Context) error {
-	for _, a := range []*agent{s.coder, s.reviewer} {
-		s.action(a.name, "ahub mcp --peer "+string(a.name))
-		if err := a.join(ctx); err != nil {
-			return err
-		}
-		if err := s.catchUp(ctx, s.hub); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s story) assign(ctx context.Context) error {
-	s.action(envelope.User, fmt.Sprintf("ahub task propose '%s' --owner %s", title, s.coder.name))
-	if _, err := client.Do(ctx, s.hub, control.Propose{Title: title, Owner: s.coder.name}); err != nil {
-		return err
-	}
-	if err := s.catchUp(ctx, s.hub); err != nil {
-		return err
-	}
-	if err := s.read(ctx, s.coder, title); err != nil {
-		return err
-	}
-	if _, err := s.coder.hook(ctx, hookInput{Event: "UserPromptSubmit", Prompt: "Work on your task."}); err != nil {
-		return err
-	}
-	_, err := s.coder.call(ctx, tool.TaskAccept, `{"id": 1, "plan": {"paths": ["`+script+`"]}}`)
-	return err
-}
-
-func (s story) interject(ctx context.Context) error {
-	added, err := s.coder.use(ctx, "Read", func() error {
-		s.action(s.coder.name, "Read "+script)
-		_, err := s.reviewer.call(ctx, tool.Send, `{"to": ["coder"], "text": "[IMPORTANT] `+advice+`"}`)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	s.action(s.coder.name, "finishes the Read, and its hook adds this to the result:")
-	s.indented(console.Body(added))
-	return expect("the coder's hook", added, advice)
-}
-
-func (s story) implement(ctx context.Context) error {
-	s.action(s.coder.name, "Edit "+script)
-	if _, err := s.coder.use(ctx, "Edit", func() error { return os.WriteFile(s.path(script), []byte(edited), 0o600) }); err != nil {
-		return err
-	}
-	if _, err := s.coder.call(ctx, tool.TaskDone, `{"id": 1, "summary": "It takes a name; the default is world."}`); err != nil {
-		return err
-	}
-	_, err := s.coder.hook(ctx, hookInput{Event: "Stop"})
-	return err
-}
-
-func (s story) review(ctx context.Context) error {
-	if err := s.read(ctx, s.reviewer, "the default is world"); err != nil {
-		return err
-	}
-	for _, try := range []struct{ command, want string }{
-		{"git diff", "+" + edited},
-		{"sh greet.sh hub", "Hello, hub"},
-		{"sh greet.sh", "Hello, world"},
-	} {
-		s.action(s.reviewer.name, try.command)
-		words := strings.Fields(try.command)
-		printed, err := output(s.command(ctx, words[0], words[1:]...))
-		if err == nil {
-			s.indented(console.Body(printed))
-			err = expect(try.command, printed, try.want)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if _, err := s.reviewer.call(ctx, tool.Review, `{"id": 1, "verdict": "approved", "note": "Both forms work."}`); err != nil {
-		return err
-	}
-	return s.read(ctx, s.coder, "approved")
-}
-
-func (s story) check(ctx context.Context) error {
-	s.coder.leave()
-	s.reviewer.leave()
-	board, err := client.Do(ctx, s.hub, control.ListTasks{})
-	if err != nil {
-		return err
-	}
-	journal, err := client.Do(ctx, s.hub, control.ListQueue{})
-	if err != nil {
-		return err
-	}
-	now := envelope.At(time.Now())
-	s.action(envelope.User, "ahub board")
-	s.indented(console.Board(board.Tasks, now))
-	s.action(envelope.User, "ahub queue")
-	s.indented(console.Queue(journal.Rows, len(journal.Rows), now))
-	if len(board.Tasks) != 1 || board.Tasks[0].State != record.Approved {
-		return fmt.Errorf("%w: the task is not approved", errAstray)
-	}
-	for _, row := range journal.Rows {
-		if row.State != record.Completed {
-			return fmt.Errorf("%w: delivery %s is %s", errAstray, row.ID, row.State)
-		}
-	}
-	return nil
-}
-
-func (s story) read(ctx context.Context, a *agent, want string) error {
-	mail, err := a.call(ctx, tool.Inbox, `{"wait_s": 10}`)
-	if err != nil {
-		return err
-	}
-	return expect("the inbox of "+string(a.name), mail, want)
 }
 
 var errAstray = errors.New("the demo went wrong, which is a bug in ahub")
