@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 
@@ -63,6 +64,11 @@ func (w *witness) cohortStored(now *record.Cohort) {
 	}
 	w.spoken[now.ID] = !now.Silent
 	w.noteQuietable(now)
+	for _, owner := range was.Owners() { // what is covered anew starts from how it is then
+		if a, named := w.world.agent(owner), w.namedFor(owner); a != nil {
+			maps.DeleteFunc(a.coverage.since, func(path string, _ int) bool { return !slices.Contains(named, path) })
+		}
+	}
 	for _, m := range now.Members {
 		if before := was.Member(m.Task); before != nil && before.Owner == m.Owner {
 			w.checkMember(*before, m)

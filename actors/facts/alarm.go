@@ -85,7 +85,7 @@ func (a *Actor) running(call *toolCall) bool {
 
 // judge settles the suspicions whose tool calls have all reported. If lines may have been lost, it
 // has the tree searched for them, and reports that l is answered only after that.
-func (a *Actor) judge(s *engine.Step, l *look) (searching bool) {
+func (a *Actor) judge(s *engine.Step, l *look) (deferred bool) {
 	var unexplained []*suspicion
 	room := linesRoomBytes
 	for _, suspected := range slices.Clone(a.alarm.suspicions) {
@@ -106,7 +106,7 @@ func (a *Actor) judge(s *engine.Step, l *look) (searching bool) {
 		return false
 	}
 	search := &look{suspects: unexplained}
-	if l != nil {
+	if l != nil && !l.void {
 		search.watcher, search.call, search.boundary = l.watcher, l.call, l.boundary
 	}
 	paths := []string{"."} // every uncommitted file, since a move leaves the lines in one of those
@@ -114,7 +114,7 @@ func (a *Actor) judge(s *engine.Step, l *look) (searching bool) {
 		paths = append(paths, suspected.owned.Path)
 	}
 	a.observe(s, search, distinct(paths))
-	return true
+	return search.boundary != nil
 }
 
 // unwitting returns the lines that their remover may not have known of.
@@ -182,6 +182,9 @@ func (a *Actor) follow(s *engine.Step, from *record.OwnLines, path string, lines
 		moved := &record.OwnLines{Task: from.Task, Owner: from.Owner, Path: path, Lines: lines, Hunks: from.Hunks}
 		a.alarm.lines[path] = append(a.alarm.lines[path], moved)
 		s.Put(moved)
+		if f := a.files[path]; f != nil {
+			f.unchecked = true
+		}
 	}
 }
 

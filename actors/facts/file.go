@@ -38,6 +38,7 @@ type file struct {
 	current     *version
 	seq         int // counts its transitions
 	transitions []*transition
+	unchecked   bool // it has been given lines to watch that no observation has shown in it
 	observedAt  uint64
 }
 

@@ -19,7 +19,7 @@ const maxToolFiles = 64
 // look is an observation under way, and what it is for.
 type look struct {
 	began envelope.Millis
-	void  bool // tracking was switched meanwhile, so its result is not to be used
+	void  bool // it failed, or tracking was switched meanwhile, so nothing may rest on it
 
 	watcher  *watcher
 	call     msg.Call
@@ -57,7 +57,6 @@ func (a *Actor) boundary(s *engine.Step, call msg.Call, w *watcher, b control.Bo
 		a.observe(s, l, paths)
 		return
 	}
-	l.void = true
 	a.conclude(s, l)
 }
 
@@ -144,7 +143,10 @@ func (a *Actor) apply(l *look, m msg.Observed) {
 			a.suspect(f, &transition{after: f.current})
 		} else if t := f.take(state); t != nil {
 			a.suspect(f, t)
+		} else if f.unchecked {
+			a.suspect(f, &transition{after: f.current})
 		}
+		f.unchecked = false
 		f.observedAt = a.clock
 	}
 	members := []*watcher{l.watcher}
@@ -223,7 +225,7 @@ func (a *Actor) conclude(s *engine.Step, l *look) {
 func (a *Actor) answer(s *engine.Step, l *look) {
 	if b := l.boundary; b == nil {
 		return
-	} else if !a.TurnFree || a.private || b.Via == "" || b.Blind || b.Subagent {
+	} else if !a.TurnFree || a.private || l.void || b.Via == "" || b.Blind || b.Subagent {
 		s.Reply(l.call, control.Fact{})
 	} else {
 		s.Reply(l.call, a.offer(s, l, b.Via))
