@@ -215,3 +215,23 @@ func TestNothingFromAPIIWindowIsShownOrJudged(t *testing.T) {
 	b.sees("not covered (tracking was off)", shared, "!written in the window")
 	want(t, "lost edits", len(s.lost()), 0)
 }
+
+func TestAFactWithItsRecipientsOwnLinesNamesItToo(t *testing.T) {
+	for name, edit := range map[string]func(s *stage, b *player){
+		"it edits a line that it was not shown": func(_ *stage, b *player) { b.edit(shared, "by a;", "by b;") },
+		"its subagent edits": func(s *stage, b *player) {
+			before := s.text(shared)
+			s.shell("b", shared, before+"by b;\n")
+			do(b, control.Boundary{Phase: control.AfterTool, Subagent: true, Edits: []control.Edit{{Path: shared, Content: new(before + "by b;\n")}}})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, a, b := pair(t)
+			a.add(1, "by a;")
+			edit(s, b)
+			b.sees("(changed by a, b)", "+by b;")
+			a.add(1, "more by a;")
+			b.sees("(changed by a)")
+		})
+	}
+}

@@ -100,8 +100,11 @@ func (a *Actor) describe(d *draft, w *watcher, f *file) {
 	}
 	authors, unknown := f.authors(v.seq)
 	by := unattributed
-	if others := slices.DeleteFunc(authors, func(id envelope.PeerID) bool { return id == w.id }); !unknown && len(others) > 0 {
-		by = "changed by " + envelope.JoinPeers(others)
+	if v.ownSeq <= v.seq { // or else the diff holds lines of the peer's own
+		authors = slices.DeleteFunc(authors, func(id envelope.PeerID) bool { return id == w.id })
+	}
+	if !unknown && len(authors) > 0 {
+		by = "changed by " + envelope.JoinPeers(authors)
 	}
 	switch {
 	case a.Policy.Sensitive(f.path):

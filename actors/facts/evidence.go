@@ -90,6 +90,7 @@ func (a *Actor) credit(s *engine.Step, w *watcher, f *file, edit control.Edit, c
 	}
 	a.own(s, w.id, f, t, room)
 	if subagent {
+		v.ownSeq = max(v.ownSeq, t.seq)
 		return
 	}
 	if w.views[f.path] = v; !change.Quotes(edit) && !v.base.equals(t.before) && len(a.named(w.id)) > 0 {
@@ -138,5 +139,7 @@ func (v *view) advance(t *transition, edit control.Edit) {
 		v.base, v.seq = t.after, t.seq
 	} else if text, applies := change.Apply(v.base.text, edit); applies {
 		v.base = &version{kind: msg.Text, text: text}
+	} else {
+		v.ownSeq = max(v.ownSeq, t.seq)
 	}
 }

@@ -48,6 +48,8 @@ type watcher struct {
 type view struct {
 	base *version // what the next fact starts from
 	seq  int      // the transitions up to here are in base
+	// ownSeq is the newest transition by the peer itself that could not be put into base.
+	ownSeq int
 	// seen is the last text that it read or wrote whole; base may be only a starting point.
 	seen string
 	told map[string]int // other lines that it was shown, each with the count of its offers then
