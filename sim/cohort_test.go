@@ -292,3 +292,13 @@ func TestANewSessionIsProbedOnceAndAssignmentWaitsABoundedTime(t *testing.T) {
 	s.Advance(10 * time.Second)
 	want(t, "assigned though the probe is never read back", assigned, 2)
 }
+
+func TestAnEditBetweenADoneAndSettlingIsInTheTarget(t *testing.T) {
+	s, a, b := pair(t)
+	a.done(1)
+	a.overwrite("late.go", "after the done;\n")
+	a.endTurn()
+	b.isAskedToIntegrate(2, "late.go")
+	s.shell("", "late.go", "changed again;\n")
+	b.isAskedToIntegrate(2, "the files changed")
+}

@@ -70,6 +70,12 @@ func (c *cohorts) silences(peer envelope.PeerID, task envelope.TaskID) bool {
 	return cohort != nil && cohort.Silent && slices.ContainsFunc(cohort.Members, func(m record.Member) bool { return m.Owner == peer && !m.Settled })
 }
 
+// unsettled reports whether a task is in a cohort, to which its owner's edits still belong.
+func (c *cohorts) unsettled(task envelope.TaskID) bool {
+	cohort := c.byID[c.of[task]]
+	return cohort != nil && slices.ContainsFunc(cohort.Members, func(m record.Member) bool { return m.Task == task && !m.Settled })
+}
+
 func (a *Actor) turnFree() bool { return a.Config.Coordination == config.TurnFree }
 
 func (a *Actor) member(c *card) record.Member {
@@ -245,10 +251,10 @@ func (a *Actor) followTask(s *engine.Step, c *card, entries []record.HistoryEntr
 	s.Send(msg.Facts, msg.Assignment{Task: c.ID, Owner: c.Owner, State: c.State, Paths: c.Paths()})
 }
 
-// edited counts a verified edit toward a task's overlaps.
+// edited counts a verified edit toward a task's overlaps, and its cohort's target.
 func (a *Actor) edited(s *engine.Step, m msg.Edited) {
 	c := a.card(m.Task)
-	if c == nil || !c.State.Open() {
+	if c == nil || !c.State.Open() && !a.cohorts.unsettled(c.ID) {
 		return
 	}
 	edited := c.footprint.Edited
@@ -262,7 +268,9 @@ func (a *Actor) edited(s *engine.Step, m msg.Edited) {
 	}
 	c.footprint.Edited = edited
 	s.Put(&c.footprint)
-	a.followTask(s, c, nil)
+	if a.followTask(s, c, nil); !c.State.Open() {
+		return
+	}
 	meetings := a.meetings(c)
 	if a.enlist(s, c, meetings) {
 		a.recordSplit(s, c, meetings)
