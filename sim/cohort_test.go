@@ -302,3 +302,13 @@ func TestAnEditBetweenADoneAndSettlingIsInTheTarget(t *testing.T) {
 	s.shell("", "late.go", "changed again;\n")
 	b.isAskedToIntegrate(2, "the files changed")
 }
+
+func TestAMemberThatGoesOfflineInItsTurnLiftsTheSilence(t *testing.T) {
+	for seed := range uint64(20) {
+		s, a, _ := pair(t, func(setup *Setup) { setup.Seed = seed })
+		a.done(1)
+		a.end()
+		s.settle()
+		want(t, "silent", s.cohort().Silent, false)
+	}
+}

@@ -48,6 +48,10 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.update(s, m)
 	case msg.Activity:
 		a.inTurn[m.Peer] = m.InTurn
+	case msg.Vanished:
+		if slices.ContainsFunc(a.cohort.Members, func(member record.Member) bool { return member.Owner == m.Peer && !member.Settled }) {
+			a.lift(s, fmt.Sprintf("the context path of %s was lost", m.Peer))
+		}
 	case msg.Lift:
 		a.lift(s, m.Why)
 	case msg.Hold:

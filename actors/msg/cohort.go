@@ -59,6 +59,12 @@ type Enrol struct {
 	Cohort record.CohortID
 }
 
+// Vanished tells a cohort that a peer went offline in a turn, which for all the hub knows goes on.
+type Vanished struct {
+	message
+	Peer envelope.PeerID
+}
+
 // Activity says whether a peer is in a turn. A member settles by it.
 type Activity struct {
 	message

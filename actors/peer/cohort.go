@@ -31,6 +31,17 @@ func (a *Actor) reportActivity(s *engine.Step) {
 	}
 }
 
+// reportVanishing must come before the turn is closed. That settles the peer's finished tasks, and
+// the path of a settled member no longer matters.
+func (a *Actor) reportVanishing(s *engine.Step) {
+	if a.peer.Turn == nil {
+		return
+	}
+	for _, cohort := range a.cohorts {
+		s.Send(cohort, msg.Vanished{Peer: a.peer.ID})
+	}
+}
+
 func (a *Actor) probe(s *engine.Step) {
 	if len(a.queue.matching(func(e *entry) bool { return e.messages[0].Kind == envelope.KindPresence })) == 0 {
 		s.Send(msg.Bus, msg.Notify{To: a.peer.ID, Kind: envelope.KindPresence, Priority: envelope.Important, Body: probeText})

@@ -119,6 +119,7 @@ func (a *Actor) goOffline(s *engine.Step) {
 	if !a.peer.Attached() {
 		return
 	}
+	a.reportVanishing(s)
 	a.closeTurn(s)
 	for _, t := range a.takers {
 		s.Refuse(t.call, control.Errorf(control.CodeOffline, "%s went offline", a.peer.ID))
