@@ -1,6 +1,10 @@
 package msg
 
-import "ahub/protocol/envelope"
+import (
+	"time"
+
+	"ahub/protocol/envelope"
+)
 
 // HandOver tells a peer that the round is quiet, so that what it decides now holds at the commit.
 type HandOver struct{ message }
@@ -20,6 +24,13 @@ type BatchRipe struct {
 
 // CatchUp has a peer go on dropping stale notices, of which one round had no room for more.
 type CatchUp struct{ message }
+
+// InboxWaited ends one stretch of a wait in hub_inbox.
+type InboxWaited struct {
+	message
+	Call Call
+	Left time.Duration
+}
 
 // RetryDue ends the rest after a rejected delivery.
 type RetryDue struct{ message }

@@ -139,6 +139,8 @@ func (a *Actor) wake(s *engine.Step, m msg.Message) {
 	switch m := m.(type) {
 	case msg.BatchRipe:
 		a.ripeSeq, a.timedSeq = max(a.ripeSeq, m.Seq), 0
+	case msg.InboxWaited:
+		a.waited(s, m)
 	case msg.RetryDue:
 		a.resting = false
 	case msg.WatchdogTick:

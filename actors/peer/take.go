@@ -36,7 +36,7 @@ func (a *Actor) take(s *engine.Step, r msg.Request, take control.Take) {
 		t.hasty = true
 	case record.RouteInbox:
 		if t.hasty = take.WaitMs <= 0; !t.hasty {
-			s.After(time.Duration(min(take.WaitMs, control.MaxInboxWaitMs))*time.Millisecond, msg.Abandon{Call: r.Call})
+			waitOn(s, r.Call, time.Duration(min(take.WaitMs, control.MaxInboxWaitMs))*time.Millisecond)
 		}
 		if len(a.takers) >= maxInboxTakers {
 			oldest := a.takers[slices.IndexFunc(a.takers, onRoute)].call
@@ -49,6 +49,20 @@ func (a *Actor) take(s *engine.Step, r msg.Request, take control.Take) {
 		return
 	}
 	a.takers = append(a.takers, t)
+}
+
+// waitOn times a wait in stretches, so that one which is answered early leaves no long timer behind.
+func waitOn(s *engine.Step, call msg.Call, left time.Duration) {
+	stretch := min(left, 30*time.Second)
+	s.After(stretch, msg.InboxWaited{Call: call, Left: left - stretch})
+}
+
+func (a *Actor) waited(s *engine.Step, m msg.InboxWaited) {
+	if waiting := func(t taker) bool { return t.call == m.Call }; m.Left == 0 {
+		a.dismiss(s, waiting)
+	} else if slices.ContainsFunc(a.takers, waiting) {
+		waitOn(s, m.Call, m.Left)
+	}
 }
 
 // dismiss answers the chosen takers with no delivery.
