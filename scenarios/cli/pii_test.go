@@ -99,3 +99,16 @@ func TestMatchingTextOfAnOrdinaryTaskIsLeftOutOfNotices(t *testing.T) {
 	contains(t, got, "ann has finished task #2", "Review task #2", "all is well")
 	lacks(t, got+p.Run("export")+p.Run("logs")+p.Run("recall", "moved", "well"), residentNumber)
 }
+
+func TestMatchingTextOfAnOrdinaryTaskIsLeftOutOfAnAgentsListings(t *testing.T) {
+	p := running(t)
+	ann, bob := p.Connect("ann"), p.Connect("bob")
+	refs := args{"paths": []string{"data/" + residentNumber, "plain.go"}, "branch": residentNumber}
+	ann.Call(tool.TaskPropose, args{"title": "Tidy", "owner": "ann", "refs": refs})
+	ann.Call(tool.TaskDone, args{"id": 1, "summary": "moved " + residentNumber + "\nall is well"})
+	p.Run("review", "1", "changes_requested", "missed", residentNumber)
+	got := bob.Call(tool.TaskList, nil) + bob.Call(tool.TaskShow, args{"id": 1})
+	contains(t, got, "plain.go", "all is well")
+	lacks(t, got, residentNumber)
+	contains(t, p.Run("task", "show", "1"), "data/"+residentNumber, "moved "+residentNumber, "missed "+residentNumber)
+}

@@ -13,6 +13,7 @@ import (
 	"ahub/actors/engine"
 	"ahub/actors/hub"
 	"ahub/actors/msg"
+	"ahub/actors/view"
 	"ahub/cmd/ahub/internal/build"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
@@ -206,6 +207,9 @@ func (c *connection) list(ctx context.Context, n uint64, command control.Command
 			status.StorageError = failure.Error()
 		}
 		result = status
+	} else if c.caller.Role != control.RoleConsole {
+		d.refreshRouting()
+		result = view.Screen(result, d.routing.policy.Load())
 	}
 	c.reply(n, result)
 	d.trimmer.touch()
