@@ -41,7 +41,7 @@ func (a *Actor) duties(peer envelope.PeerID) (lines []string) {
 			continue
 		}
 		if count++; count <= maxNamedTasks {
-			lines = append(lines, fmt.Sprintf("%s task #%d (%s): %q", duty, c.ID, c.State, envelope.Clip(c.Title, maxTitleChars)))
+			lines = append(lines, fmt.Sprintf("%s task #%d (%s): %q", duty, c.ID, c.State, envelope.Clip(a.Policy.Screen(c.Title), maxTitleChars)))
 		}
 	}
 	if count > maxNamedTasks {

@@ -152,18 +152,19 @@ func (a *Actor) holders(path string, asking ...envelope.PeerID) (found control.H
 			continue
 		}
 		holder := control.Holder{
-			Task: c.ID, Title: c.Title, Owner: c.Owner, State: c.State, Changed: slices.Contains(c.footprint.Touched, path),
+			Task: c.ID, Owner: c.Owner, State: c.State, Changed: slices.Contains(c.footprint.Touched, path),
 			Claims: overlap.Claims(c.Refs.Paths, path) || overlap.Claims(c.Plan.Paths, path),
 		}
 		if !holder.Claims && !holder.Changed {
 			continue
 		}
+		holder.Title = a.Policy.Screen(c.Title)
 		found.Holders = append(found.Holders, holder)
 		if how := "claims"; len(lines) < maxNamedTasks {
 			if holder.Changed {
 				how = "has changed"
 			}
-			lines = append(lines, fmt.Sprintf("- task #%d (owner %s, %s) %s it: %q", c.ID, c.Owner, c.State, how, envelope.Clip(c.Title, 100)))
+			lines = append(lines, fmt.Sprintf("- task #%d (owner %s, %s) %s it: %q", c.ID, c.Owner, c.State, how, envelope.Clip(holder.Title, 100)))
 		}
 	}
 	if len(lines) > 0 {

@@ -112,3 +112,18 @@ func TestMatchingTextOfAnOrdinaryTaskIsLeftOutOfAnAgentsListings(t *testing.T) {
 	lacks(t, got, residentNumber)
 	contains(t, p.Run("task", "show", "1"), "data/"+residentNumber, "moved "+residentNumber, "missed "+residentNumber)
 }
+
+func TestALaterPatternWithholdsEarlierTitlesAndNotes(t *testing.T) {
+	p := running(t)
+	ann := &hooked{Agent: p.Connect("ann"), t: t, p: p, name: "ann"}
+	ann.Call(tool.TaskPropose, args{"title": "Call " + canary, "owner": "ann", "refs": args{"paths": "a.go"}})
+	ann.Call(tool.Remember, args{"text": canary + " prefers mornings"})
+	p.Write(".agenthub/routing.toml", "[signals]\npii_patterns = ['"+canary+"']\n")
+	for _, got := range []string{
+		ann.Call(tool.TaskList, nil), ann.Call(tool.Recall, args{"query": "mornings"}),
+		p.Run("check-path", "a.go"), ann.fire("SessionStart", `,"source":"clear"`),
+	} {
+		contains(t, got, "withheld")
+		lacks(t, got, canary)
+	}
+}
