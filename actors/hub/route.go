@@ -88,7 +88,12 @@ func Route(store engine.Store, r msg.Request, id control.RequestID) (engine.Inpu
 			return err
 		})
 		return in, refusalOf(err)
-	case control.Propose, control.TaskCommand, control.Explain, control.CheckPath, control.Remember:
+	case control.Remember:
+		if refusal := admitNote(store, command.Task); refusal != nil {
+			return in, refusal
+		}
+		in.To = msg.Board
+	case control.Propose, control.TaskCommand, control.Explain, control.CheckPath:
 		in.To = msg.Board
 	case control.Undo:
 		in.To = msg.Turns
@@ -99,6 +104,17 @@ func Route(store engine.Store, r msg.Request, id control.RequestID) (engine.Inpu
 		in.To = msg.Peer(r.Caller.Peer) // which checks the session, and passes on what is not its own
 	}
 	return in, nil
+}
+
+// admitNote refuses a note on a finished PII task, which the board no longer knows as one.
+func admitNote(store engine.Store, about envelope.TaskID) *control.Error {
+	return refusalOf(store.View(func(r engine.Reader) error {
+		task, err := engine.GetOrZero[record.Task](r, record.FinishedTaskKey(about))
+		if err == nil && task.PII {
+			return control.Refusef("task #%d holds PII, so it takes no notes", about)
+		}
+		return err
+	}))
 }
 
 // Hangup returns the input for the end of an agent's connection. Unless it was welcomed,

@@ -127,3 +127,11 @@ func TestALaterPatternWithholdsEarlierTitlesAndNotes(t *testing.T) {
 		lacks(t, got, canary)
 	}
 }
+
+func TestAFinishedPIITaskTakesNoNotes(t *testing.T) {
+	p := running(t)
+	p.Run("task", "propose", "Fix", residentNumber)
+	p.Run("task", "cancel", "1")
+	contains(t, p.Refused("remember", "--task", "1", canary), "holds PII")
+	contains(t, p.Run("recall"), "No notes")
+}
