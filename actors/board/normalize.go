@@ -1,6 +1,7 @@
 package board
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -108,6 +109,9 @@ func (f *form) paths(field string, paths []string) []string {
 	clean := f.list(field, paths)
 	for i := range clean {
 		clean[i] = overlap.Relative(f.root, clean[i])
+		if path.IsAbs(clean[i]) || strings.HasPrefix(clean[i]+"/", "../") {
+			f.fail("%q in %s is outside the project; give it relative to %s, or leave it out", clean[i], field, f.root)
+		}
 	}
 	return f.list(field, clean)
 }

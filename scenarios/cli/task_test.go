@@ -71,3 +71,14 @@ func TestConsoleMovesATaskThroughItsLife(t *testing.T) {
 	contains(t, p.Refused("board", "finished"), "in_progress")
 	contains(t, p.Refused("task", "propose", "x", "--class", "magic"), "implement")
 }
+
+func TestAPathOutsideTheProjectIsRefused(t *testing.T) {
+	p := running(t)
+	p.Run("task", "propose", "Tidy", "--path", p.Dir+"/src/a.go", "--path", "..data")
+	for _, outside := range []string{"..", "../../etc", "src/../../x", "/abs", p.Dir + "2/a.go"} {
+		contains(t, p.Refused("task", "propose", "Tidy", "--path", outside), "outside the project")
+		contains(t, p.Refused("task", "accept", "1", "--path", outside), "outside the project")
+		contains(t, p.Refused("task", "done", "1", "tidied", "--path", outside), "outside the project")
+	}
+	equal(t, "tasks", len(p.Board()), 1)
+}
