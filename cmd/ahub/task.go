@@ -90,7 +90,10 @@ func (*proposeCmd) Help() string {
 }
 
 func (c *proposeCmd) Run(ctx context.Context, g *globals) error {
-	if first := record.Class(c.Title[0]); c.Class == "" && len(c.Title) > 1 && slices.Contains(record.Classes, first) {
+	if first := record.Class(c.Title[0]); c.Class == "" && slices.Contains(record.Classes, first) {
+		if len(c.Title) == 1 {
+			return fmt.Errorf("%s is a class, and the title is missing; add one, as in `ahub task propose %[1]s 'What to do'`", first)
+		}
 		c.Class, c.Title = first, c.Title[1:]
 	}
 	var after []envelope.TaskID

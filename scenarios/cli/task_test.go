@@ -63,7 +63,7 @@ func TestConsoleMovesATaskThroughItsLife(t *testing.T) {
 	contains(t, p.Run("status"), "Tasks: 1 approved")
 
 	p.Run("task", "propose", "--class", "plan", "review", "the", "layout", "--owner", "bob")
-	p.Run("task", "propose", "review", "--owner", "bob")
+	p.Run("task", "propose", "implement", "review", "--owner", "bob")
 	contains(t, p.Run("task", "cancel", "3", "a", "slip"), "task #3: cancelled")
 	list := p.Run("task", "list")
 	matches(t, list, `^#2 +proposed +plan +bob .* review the layout$`)
@@ -81,4 +81,11 @@ func TestAPathOutsideTheProjectIsRefused(t *testing.T) {
 		contains(t, p.Refused("task", "done", "1", "tidied", "--path", outside), "outside the project")
 	}
 	equal(t, "tasks", len(p.Board()), 1)
+}
+
+func TestAClassAloneIsNoTitle(t *testing.T) {
+	p := running(t)
+	contains(t, p.Refused("task", "propose", "implement"), "the title is missing")
+	p.Run("task", "propose", "--class", "plan", "test")
+	equal(t, "the title", p.Board()[0].Title, "test")
 }
