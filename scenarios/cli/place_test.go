@@ -60,3 +60,12 @@ func TestCopyOfAProjectGetsAHubOfItsOwn(t *testing.T) {
 	duplicate.Stop()
 	equal(t, "the root of the original's hub", original.Status().Root, original.Dir)
 }
+
+func TestAFileIsNoProject(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "notes.txt")
+	if err := os.WriteFile(file, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, hubtest.New(t, "").Refused("--project", file, "status"), "is a file; give --project a directory")
+}

@@ -27,6 +27,9 @@ func Find(dir string) (Project, error) {
 	if err != nil {
 		return Project{}, fmt.Errorf("no project there: %w", err)
 	}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return Project{}, fmt.Errorf("%s is a file; give --project a directory, such as %s", dir, filepath.Dir(path))
+	}
 	return Project{Root: locate.RootAround(path)}, nil
 }
 
