@@ -119,6 +119,10 @@ func (a *Actor) change(s *engine.Step, r msg.Request, command control.TaskComman
 		if refusal := a.admitAccept(s, c, cause.By, command); refusal != nil {
 			return refusal
 		}
+	case control.Finish:
+		if workTree := a.peers[c.Owner].WorkTree; workTree != c.WorkTree {
+			s.Send(msg.Task(c.ID), msg.Relocated{WorkTree: workTree})
+		}
 	}
 	s.Send(msg.Task(c.ID), r)
 	return nil

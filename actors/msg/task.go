@@ -66,6 +66,12 @@ type OwnerFound struct {
 // Unblocked tells a task that all those it waited for are approved.
 type Unblocked struct{ message }
 
+// Relocated tells a task that its owner now works in another work tree, as in a moved project.
+type Relocated struct {
+	message
+	WorkTree string
+}
+
 // FindReviewer asks the board who should review a task that its owner has finished.
 type FindReviewer struct {
 	message

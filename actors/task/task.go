@@ -42,6 +42,8 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 	case msg.Unblocked:
 		a.task.Blocked = false
 		a.record(s, envelope.Hub, record.TaskReady, "")
+	case msg.Relocated:
+		a.task.WorkTree = m.WorkTree
 	case msg.OwnerFound:
 		a.move(s, m)
 	case msg.ReviewerFound:

@@ -102,3 +102,19 @@ func TestACheckEndsWithTheHubAndIsNotRepeated(t *testing.T) {
 		})
 	}
 }
+
+func TestACheckOfACopiedProjectNeverRunsInTheOriginal(t *testing.T) {
+	t.Parallel()
+	original, duplicate := hubtest.New(t, hubtest.NoLimits), hubtest.New(t, "")
+	original.Write(".agenthub/config.local.json", `{"checks": {"implement": "echo ran >checked"}}`)
+	claim(original.Up().Connect("ann"), "ann")
+	original.Stop()
+	equal(t, "the errors of cp", original.Wait(original.Program("cp", "-RP", ".agenthub", duplicate.Dir)).Stderr, "")
+
+	duplicate.Up().Run("task", "done", "1", "did it")
+	awaitShown(t, duplicate, "1", "belongs to another repository")
+	duplicate.Connect("ann").Call(tool.TaskDone, args{"id": 1, "summary": "did it"})
+	awaitShown(t, duplicate, "1", string(record.TaskCheckPassed))
+	equal(t, "the copy's check", duplicate.Read("checked"), "ran\n")
+	lacks(t, runGit(t, original, "status", "--short"), "checked")
+}

@@ -29,6 +29,9 @@ func (r *Runner) check(ctx context.Context, job msg.RunCheck) msg.Message {
 	if ctx.Err() != nil {
 		return job.Failed(context.Cause(ctx).Error())
 	}
+	if _, err := r.Tree(ctx, job.WorkTree); err != nil {
+		return job.Failed(fmt.Sprintf("it could not start: %v; attach the task's owner to this project, or assign the task anew", err))
+	}
 	process, output, err := startShell(cmp.Or(job.WorkTree, r.root), job.Command)
 	if err != nil {
 		return job.Failed("it could not start: " + err.Error())
