@@ -57,10 +57,10 @@ func Claims(paths []string, file string) bool {
 // Meet reports whether some file could be named by both a and b. Between two globs it errs toward yes.
 func Meet(a, b string) bool {
 	switch {
-	case a == b || a == "." || b == ".":
+	case a == b || a == "." || b == "." || contains(a, b) || contains(b, a):
 		return true
 	case !strings.ContainsAny(a, wildcards) && !strings.ContainsAny(b, wildcards):
-		return contains(a, b) || contains(b, a)
+		return false
 	case doublestar.MatchUnvalidated(a, b) || doublestar.MatchUnvalidated(b, a): // braces may hold a slash
 		return true
 	}

@@ -13,7 +13,7 @@ func TestMeet(t *testing.T) {
 		true: {
 			"a.go a.go", ". a.go", "src src/a/b.go", "src/** src/a.go", "src/** src", "src/*.go src/a.go", "src/*.go src",
 			"**/*.go src", "**/*_test.go src/**/*.go", "src/* src/a/b.go", "src/{a,b}.go src/b.go", "{a/b,c}.go a/b.go",
-			"app/[id] app/[id]/page.tsx", "src/a*.go src/*b.go", "lib.d lib.d/x",
+			"app/[id] app/[id]/page.tsx", "src/a*.go src/*b.go", "lib.d lib.d/x", "conf.d conf.d/*.conf",
 		},
 		false: {
 			"a.go b.go", "src src2/a.go", "src/** src2/a.go", "src/*.go src/a/b.go", "src/*.go src/a.ts", "**/*.go README.md",
