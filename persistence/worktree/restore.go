@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"time"
 )
 
 // Obstacles returns the files that keep changes from being taken back, since they are no longer
@@ -35,7 +36,7 @@ func (t *Tree) restore(ctx context.Context, changes []Change, apply bool) ([]str
 		return nil, err
 	}
 	defer d.Close()
-	r := &restoration{tree: t, disk: d, changes: changes, scratch: path.Join(stateDir, "undo-"+rand.Text())}
+	r := &restoration{tree: t, disk: d, changes: changes, scratch: path.Join(stateDir, "undo-"+time.Now().UTC().Format("20060102T150405-")+rand.Text())}
 	if obstacles := r.obstacles(); len(obstacles) > 0 {
 		return obstacles, nil
 	}
@@ -55,9 +56,12 @@ func (t *Tree) restore(ctx context.Context, changes []Change, apply bool) ([]str
 		if stuck := r.rollBack(); stuck != nil {
 			return nil, fmt.Errorf("it stopped halfway (%w); the files that it had taken away are in %s", errors.Join(err, stuck), r.scratch)
 		}
+		_ = d.RemoveAll(r.scratch)
+		return obstacles, err
 	}
-	_ = d.RemoveAll(r.scratch)
-	return obstacles, err
+	// The later files stay: one that was renamed from an ignored or denied path has no other copy.
+	_ = d.Remove(r.scratch)
+	return nil, nil
 }
 
 // restoration changes the work tree by renames alone, each of which can be taken back.

@@ -58,12 +58,13 @@ func (p *project) turn(script string) []Change {
 	return must(p.Changes(p.t.Context(), before, must(p.Snapshot(p.t.Context(), before))))
 }
 
-// files describes everything below dir but git's directories, without the help of the code under test.
+// files describes everything below dir but git's directories and what an undo set aside,
+// without the help of the code under test.
 func files(dir string) map[string]string {
 	found := map[string]string{}
 	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error {
 		switch relative := must(filepath.Rel(dir, name)); {
-		case entry.IsDir() && name != dir && (entry.Name() == ".git" || entry.Name() == "objects"):
+		case entry.IsDir() && name != dir && (entry.Name() == ".git" || entry.Name() == "objects" || entry.Name() == "later"):
 			return filepath.SkipDir
 		case entry.Type() == fs.ModeSymlink:
 			found[relative] = "-> " + must(os.Readlink(name))

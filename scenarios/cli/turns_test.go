@@ -207,3 +207,16 @@ func TestASnapshotThatOutlastsItsHookLosesNoMailAndHoldsUpNobody(t *testing.T) {
 	hubtest.Eventually(t, "a hook brings the mail", func() bool { return strings.Contains(ann.fire("PostToolUse", ""), "for ann") })
 	contains(t, p.Run("turns"), "a.txt")
 }
+
+func TestUndoKeepsTheOnlyCopyOfARenamedSecret(t *testing.T) {
+	p := running(t)
+	p.Write(".env", "the only copy\n")
+	ann := hookedOwner(t, p, "ann")
+	ann.begin()
+	if err := os.Rename(filepath.Join(p.Dir, ".env"), filepath.Join(p.Dir, "settings.txt")); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, p.Run("undo", ann.end().ID, "--yes"), ".agenthub/state/undo-")
+	kept := p.Wait(p.Program("sh", "-c", "cat .agenthub/state/undo-*/later/settings.txt"))
+	equal(t, "the kept file", kept.Stdout, "the only copy\n")
+}

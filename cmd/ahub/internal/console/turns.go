@@ -57,7 +57,7 @@ func Undone(undone control.Undone) string {
 		list.WriteString("  " + Line(file) + "\n")
 	}
 	if undone.Applied {
-		return fmt.Sprintf("Undid %s, which restored %s.\n%s", turn, files, &list)
+		return fmt.Sprintf("Undid %s, which restored %s.\n%sWhat it replaced or removed is kept in .agenthub/state/undo-*/later.\n", turn, files, &list)
 	}
 	return fmt.Sprintf("Undoing %s would restore %s.\n%sNothing was changed. Add --yes to do it.\n", turn, files, &list)
 }
