@@ -99,3 +99,39 @@ func TestMatchingTextOfAnOrdinaryTaskIsLeftOutOfNotices(t *testing.T) {
 	contains(t, got, "ann has finished task #2", "Review task #2", "all is well")
 	lacks(t, got+p.Run("export")+p.Run("logs")+p.Run("recall", "moved", "well"), residentNumber)
 }
+
+func TestMatchingTextOfAnOrdinaryTaskIsLeftOutOfAnAgentsListings(t *testing.T) {
+	p := running(t)
+	ann, bob := p.Connect("ann"), p.Connect("bob")
+	refs := args{"paths": []string{"data/" + residentNumber, "plain.go"}, "branch": residentNumber}
+	ann.Call(tool.TaskPropose, args{"title": "Tidy", "owner": "ann", "refs": refs})
+	ann.Call(tool.TaskDone, args{"id": 1, "summary": "moved " + residentNumber + "\nall is well"})
+	p.Run("review", "1", "changes_requested", "missed", residentNumber)
+	got := bob.Call(tool.TaskList, nil) + bob.Call(tool.TaskShow, args{"id": 1})
+	contains(t, got, "plain.go", "all is well")
+	lacks(t, got, residentNumber)
+	contains(t, p.Run("task", "show", "1"), "data/"+residentNumber, "moved "+residentNumber, "missed "+residentNumber)
+}
+
+func TestALaterPatternWithholdsEarlierTitlesAndNotes(t *testing.T) {
+	p := running(t)
+	ann := &hooked{Agent: p.Connect("ann"), t: t, p: p, name: "ann"}
+	ann.Call(tool.TaskPropose, args{"title": "Call " + canary, "owner": "ann", "refs": args{"paths": "a.go"}})
+	ann.Call(tool.Remember, args{"text": canary + " prefers mornings"})
+	p.Write(".agenthub/routing.toml", "[signals]\npii_patterns = ['"+canary+"']\n")
+	for _, got := range []string{
+		ann.Call(tool.TaskList, nil), ann.Call(tool.Recall, args{"query": "mornings"}),
+		p.Run("check-path", "a.go"), ann.fire("SessionStart", `,"source":"clear"`),
+	} {
+		contains(t, got, "withheld")
+		lacks(t, got, canary)
+	}
+}
+
+func TestAFinishedPIITaskTakesNoNotes(t *testing.T) {
+	p := running(t)
+	p.Run("task", "propose", "Fix", residentNumber)
+	p.Run("task", "cancel", "1")
+	contains(t, p.Refused("remember", "--task", "1", canary), "holds PII")
+	contains(t, p.Run("recall"), "No notes")
+}

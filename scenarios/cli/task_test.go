@@ -63,11 +63,29 @@ func TestConsoleMovesATaskThroughItsLife(t *testing.T) {
 	contains(t, p.Run("status"), "Tasks: 1 approved")
 
 	p.Run("task", "propose", "--class", "plan", "review", "the", "layout", "--owner", "bob")
-	p.Run("task", "propose", "review", "--owner", "bob")
+	p.Run("task", "propose", "implement", "review", "--owner", "bob")
 	contains(t, p.Run("task", "cancel", "3", "a", "slip"), "task #3: cancelled")
 	list := p.Run("task", "list")
 	matches(t, list, `^#2 +proposed +plan +bob .* review the layout$`)
 	matches(t, list, `^#3 +cancelled +implement .* review$`)
 	contains(t, p.Refused("board", "finished"), "in_progress")
 	contains(t, p.Refused("task", "propose", "x", "--class", "magic"), "implement")
+}
+
+func TestAPathOutsideTheProjectIsRefused(t *testing.T) {
+	p := running(t)
+	p.Run("task", "propose", "Tidy", "--path", p.Dir+"/src/a.go", "--path", "..data")
+	for _, outside := range []string{"..", "../../etc", "src/../../x", "/abs", p.Dir + "2/a.go"} {
+		contains(t, p.Refused("task", "propose", "Tidy", "--path", outside), "outside the project")
+		contains(t, p.Refused("task", "accept", "1", "--path", outside), "outside the project")
+		contains(t, p.Refused("task", "done", "1", "tidied", "--path", outside), "outside the project")
+	}
+	equal(t, "tasks", len(p.Board()), 1)
+}
+
+func TestAClassAloneIsNoTitle(t *testing.T) {
+	p := running(t)
+	contains(t, p.Refused("task", "propose", "implement"), "the title is missing")
+	p.Run("task", "propose", "--class", "plan", "test")
+	equal(t, "the title", p.Board()[0].Title, "test")
 }
