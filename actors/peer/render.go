@@ -39,7 +39,8 @@ func (a *Actor) brief(s *engine.Step, duties msg.Duties) {
 func (a *Actor) addPreface(lines ...string) {
 	preface := slices.Clone(a.peer.Preface)
 	for _, line := range lines {
-		preface = append(preface, envelope.Clip(envelope.OneLine(line), maxPrefaceLineChars))
+		line = envelope.Clip(envelope.OneLine(line), maxPrefaceLineChars)
+		preface = append(slices.DeleteFunc(preface, func(earlier string) bool { return earlier == line }), line)
 	}
 	a.peer.Preface, a.changed = preface[max(0, len(preface)-maxPrefaceLines):], true
 }
