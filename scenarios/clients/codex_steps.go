@@ -34,6 +34,11 @@ func (c CodexTools) AddFile(name, line string) mockmodel.Step {
 	return c.use("", "apply_patch", mockmodel.Freeform("*** Begin Patch\n*** Add File: "+name+"\n+"+line+"\n*** End Patch\n"))
 }
 
+// Replace returns a step that changes one line of a file with a patch.
+func (c CodexTools) Replace(name, old, line string) mockmodel.Step {
+	return c.use("", "apply_patch", mockmodel.Freeform("*** Begin Patch\n*** Update File: "+name+"\n@@\n-"+old+"\n+"+line+"\n*** End Patch\n"))
+}
+
 // Hub returns a step that calls one of the hub's tools.
 func (c CodexTools) Hub(tool string, args hubtest.Args) mockmodel.Step {
 	return c.use("mcp__agent_hub", tool, args)
