@@ -11,7 +11,8 @@ import (
 	"ahub/protocol/event"
 )
 
-const probeText = "This turn only checks that the hub's context reaches you. Use no tool, and answer: [FYI] ready"
+// probeText speaks of itself and not of its turn, which a task offer may join.
+const probeText = "This message only checks that the hub's context reaches you. It needs no tool, only the answer: [FYI] ready"
 
 func (a *Actor) enrol(s *engine.Step, cohort msg.Address) {
 	if !slices.Contains(a.cohorts, cohort) {
