@@ -101,6 +101,12 @@ func TestAPathThatExistsIsNoGlob(t *testing.T) {
 	o.sees("app/?", "app/?:absent app/i/a.ts=1| app/i/deep/b.go=1| app/?[app/i/a.ts app/i/deep/b.go]")
 }
 
+func TestAnOddPathDoesNotFailTheOthers(t *testing.T) {
+	o := newObserved(t, "", "echo 0 >a; git init -q module; git -C module -c user.name=n -c user.email=n@example.com commit -qm c --allow-empty;"+commit)
+	long := strings.Repeat("x", 5000)
+	o.sees("a nul\x00 module/gone :(bad) -x [ "+long, "a=0| module/gone:absent :(bad):absent -x:absent [:absent "+long+":absent [[]")
+}
+
 func TestOutsideGitADirectoryStandsForAllItsFiles(t *testing.T) {
 	o := newObserved(t, "", "mkdir d; echo 0 >d/a; echo 0 >d/.env;"+commit)
 	o.tree = nil

@@ -17,7 +17,8 @@ func (o *Observer) lstat(actual string) fs.FileInfo {
 }
 
 func (o *Observer) permits(name string) bool {
-	return filepath.IsLocal(name) && !strings.Contains("/"+strings.ToLower(name)+"/", "/.git/") && !o.deny.Denies(name)
+	return filepath.IsLocal(name) && !strings.ContainsRune(name, 0) &&
+		!strings.Contains("/"+strings.ToLower(name)+"/", "/.git/") && !o.deny.Denies(name)
 }
 
 // resolver finds real paths. It remembers directories, so it serves one job only.

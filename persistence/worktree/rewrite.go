@@ -37,7 +37,7 @@ func (o *Observer) Rewrite(name string, edit func(text string) (string, error)) 
 	}
 	defer root.Close()
 	staged := path.Join(path.Dir(actual), ".ahub-"+rand.Text())
-	defer root.Remove(staged)
+	defer func() { _ = root.Remove(staged) }() // a rename has taken it away
 	if err := stageText(root, staged, withEndingsOf(before.raw, text), info); err != nil {
 		return err
 	}
