@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ func describeCohort(cohort record.Cohort) string {
 	}
 	var t table
 	t.add("TASK", "OWNER", "STATE", "FILES")
-	for _, m := range cohort.Members {
+	for _, m := range slices.SortedFunc(slices.Values(cohort.Members), func(a, b record.Member) int { return cmp.Compare(a.Task, b.Task) }) {
 		files := slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Work.Paths, m.Work.Edited))))
 		t.add(fmt.Sprintf("#%d", m.Task), string(m.Owner), memberState(m), fileNames(files, 0))
 	}
