@@ -25,6 +25,7 @@ const limitsOff = `{"queue_cap": 10000000,
 // hub is a running hub in a project of its own.
 type hub struct {
 	root    string
+	env     []string // added to that of its commands
 	closers []io.Closer
 }
 
@@ -48,7 +49,7 @@ func (h *hub) close(ctx context.Context) {
 func (h *hub) command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, must(filepath.Abs(filepath.Join(*binDir, program))), args...)
 	cmd.Dir, cmd.Stderr = h.root, os.Stderr
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()}
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()}, h.env...)
 	return cmd
 }
 

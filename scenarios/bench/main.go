@@ -29,6 +29,7 @@ var benchmarks = []struct {
 	{"inbox", benchInbox},
 	{"cli", benchCLI},
 	{"snapshot", benchSnapshot},
+	{"boundary", benchBoundary},
 	{"board", benchBoard},
 	{"prompt", benchPrompt},
 }

@@ -8,36 +8,52 @@ import (
 	"strings"
 )
 
-// benchHook times a whole hook process that finds nothing to report.
-func benchHook(ctx context.Context) {
-	h := startHub(ctx)
-	defer h.close(ctx)
-	h.attach(ctx, "claude")
+// hookRun runs whole hook processes of the peer claude.
+type hookRun struct {
+	run     func(program string, args ...string) (printed []byte)
+	prepare func(event string, resultBytes int)
+}
+
+func (h *hub) newHookRun(ctx context.Context) hookRun {
 	transcript, payload := filepath.Join(h.root, "transcript.jsonl"), filepath.Join(h.root, "payload.json")
 	check(os.WriteFile(transcript, nil, 0o600))
-	run := func(program string, args ...string) (printed []byte) {
+	run := func(program string, args ...string) []byte {
 		stdin := must(os.Open(payload))
 		defer stdin.Close()
 		cmd := h.command(ctx, program, args...)
 		cmd.Stdin, cmd.Env = stdin, append(cmd.Env, "AGENTHUB_PEER_ID=claude")
 		return must(cmd.Output())
 	}
-	for _, hook := range []struct {
-		event       string
-		resultBytes int
-	}{{"PreToolUse", 0}, {"PostToolUse", 1000}, {"PostToolUse", 100_000}} {
+	return hookRun{run: run, prepare: func(event string, resultBytes int) {
 		check(os.WriteFile(payload, fmt.Appendf(nil,
 			`{"session_id":"s","transcript_path":%q,"cwd":%q,"hook_event_name":%q,"tool_name":"Bash","tool_use_id":"t1",`+
 				`"tool_input":{"command":"ls"},"tool_response":{"stdout":%q}}`,
-			transcript, h.root, hook.event, strings.Repeat("x", hook.resultBytes)), 0o600))
-		times := alternate(1000, func() { run("ahub", "hook") }, func() { run("empty") })
-		ratio := float64(times[0]) / float64(times[1])
-		report(fmt.Sprintf("ahub hook, %s, %d-byte result", hook.event, hook.resultBytes),
-			fmt.Sprintf("%.2f ms, empty Go program %.2f ms: %.2fx", ms(times[0]), ms(times[1]), ratio), "1.8x", ratio <= 1.8)
+			transcript, h.root, event, strings.Repeat("x", resultBytes)), 0o600))
+	}}
+}
+
+func (r hookRun) measure(what string, target float64) {
+	times := alternate(1000, func() { r.run("ahub", "hook") }, func() { r.run("empty") })
+	ratio := float64(times[0]) / float64(times[1])
+	report(what, fmt.Sprintf("%.2f ms, empty Go program %.2f ms: %.2fx", ms(times[0]), ms(times[1]), ratio), fmt.Sprint(target, "x"), ratio <= target)
+}
+
+// benchHook times a whole hook process that finds nothing to report.
+func benchHook(ctx context.Context) {
+	h := startHub(ctx)
+	defer h.close(ctx)
+	h.attach(ctx, "claude")
+	hook := h.newHookRun(ctx)
+	for _, input := range []struct {
+		event       string
+		resultBytes int
+	}{{"PreToolUse", 0}, {"PostToolUse", 1000}, {"PostToolUse", 100_000}} {
+		hook.prepare(input.event, input.resultBytes)
+		hook.measure(fmt.Sprintf("ahub hook, %s, %d-byte result", input.event, input.resultBytes), 1.8)
 	}
 	// A hook that gave up early would be fast too, so it must be seen to reach the hub.
 	h.run(ctx, "say", "@claude", "proof")
-	if printed := run("ahub", "hook"); !strings.Contains(string(printed), "proof") {
+	if printed := hook.run("ahub", "hook"); !strings.Contains(string(printed), "proof") {
 		check(fmt.Errorf("the hook did not bring the message: %q", printed))
 	}
 }
