@@ -25,6 +25,13 @@ func (w *witness) contained(where string, text []byte) {
 	}
 }
 
+// screened requires that a reply to an agent holds no PII, of a PII task or not.
+func (w *witness) screened(to envelope.PeerID, reply []byte) {
+	if w.contained("a reply to "+string(to), reply); bytes.Contains(reply, []byte(piiText)) {
+		w.fail(PIIContained, "the hub passed text that matches a PII pattern on to %s: %s", to, reply)
+	}
+}
+
 // conditionOf reads from a message's words what it is conditional on.
 func conditionOf(m *record.Message) (about envelope.TaskID, survivesReview bool) {
 	switch {

@@ -157,7 +157,7 @@ func (w *witness) checkIntegration(cohort *record.Cohort, was *record.Integratio
 	}
 	var paths []string
 	for _, m := range cohort.Members {
-		paths = slices.Concat(paths, m.Work.Paths, m.Work.Edited)
+		paths = slices.Concat(paths, m.Work.Paths, m.Work.Edited, m.Wrote)
 		if !m.Stopped && m.Owner != cohort.Member(now.Task).Owner {
 			w.fail(IntegrationFenced, "task #%d was integrated before %s had stopped", now.Task, m.Owner)
 		}

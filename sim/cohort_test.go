@@ -144,7 +144,7 @@ func TestTheLastToFinishIntegratesAndAQuickDoneIsARetry(t *testing.T) {
 	contains(t, do(b, control.Finish{Task: 2, Summary: "again"}).Text, "integration requested (1 of 3)")
 	contains(t, b.boundary().Text, "+by a;") // not acknowledged by the retry
 	want(t, "the state", b.done(2).State, record.InReview)
-	want(t, "the history", s.history(2), "integration requested, integrated, done")
+	want(t, "the history", s.history(), "integration requested, integrated, done")
 	want(t, "acknowledgements by done", s.events(`"via":"done","ms"`), 2)
 	b.listen(record.RouteInbox).lacks("has finished")
 }
@@ -211,7 +211,7 @@ func TestThreeRequestsEndUnresolvedWhileAnotherOwnerRuns(t *testing.T) {
 	contains(t, b.done(2).Text, "unresolved")
 	s.shell("a", shared, "changed under the check\n")
 	s.Advance(2 * time.Second)
-	contains(t, s.history(2), "integration unresolved, done (checking), check passed, done", "!integrated")
+	contains(t, s.history(), "integration unresolved, done (checking), check passed, done", "!integrated")
 }
 
 func TestAnOwnersOwnOtherTaskDoesNotCountAsRunning(t *testing.T) {
@@ -222,7 +222,7 @@ func TestAnOwnersOwnOtherTaskDoesNotCountAsRunning(t *testing.T) {
 	b.done(3)
 	b.isAskedToIntegrate(2, "!may still be")
 	b.done(2)
-	contains(t, s.history(2), "integrated")
+	contains(t, s.history(), "integrated")
 }
 
 func TestTheIntegratorsCheckCountsOnlyForItsTarget(t *testing.T) {
@@ -233,7 +233,7 @@ func TestTheIntegratorsCheckCountsOnlyForItsTarget(t *testing.T) {
 	b.done(2)
 	s.shell("a", shared, "changed under the check\n")
 	b.isAskedToIntegrate(2)
-	contains(t, s.history(2), "integrated, done (checking), check finished late")
+	contains(t, s.history(), "integrated, done (checking), check finished late")
 
 	b.done(2)
 	do(b, control.Review{Task: 1, Verdict: "changes_requested"})
@@ -267,7 +267,7 @@ func TestARestartLeavesAnOpenRequestUnresolvedAndOneNotice(t *testing.T) {
 	b.isAskedToIntegrate(2)
 	s.restart()
 	s.restart()
-	want(t, "the history", s.history(2), "integration requested, integration unresolved")
+	want(t, "the history", s.history(), "integration requested, integration unresolved")
 	want(t, "notices", strings.Count(b.listen(record.RouteInbox).has().Text, "has finished task #1"), 1)
 }
 
@@ -311,4 +311,16 @@ func TestAMemberThatGoesOfflineInItsTurnLiftsTheSilence(t *testing.T) {
 		s.settle()
 		want(t, "silent", s.cohort().Silent, false)
 	}
+}
+
+func TestAnUnverifiedEditOfAnUnnamedFileIsInTheTarget(t *testing.T) {
+	s, a, b := pair(t)
+	a.beginTool("src/b.go")
+	s.shell("a", "src/b.go", "a formatter ran too\n")
+	a.endTool(replacement("src/b.go", "base 2.1;", "edited;"))
+	a.done(1)
+	a.endTurn()
+	b.isAskedToIntegrate(2)
+	s.shell("a", "src/b.go", "changed again\n")
+	b.isAskedToIntegrate(2, "the files changed")
 }

@@ -38,7 +38,7 @@ func (w *witness) factRead(a *agent, text string) {
 			}
 		case path != "" && authors != "attribution unknown" && strings.HasPrefix(line, "+"):
 			if !slices.ContainsFunc(w.world.tree.writes, func(made write) bool {
-				return made.adds(line[1:]) && (made.by == a.ID || slices.Contains(strings.Split(authors, ", "), string(made.by)))
+				return made.adds(line[1:]) && strings.Contains(authors, string(made.by))
 			}) {
 				w.fail(NoFalseCredit, "%s was told that %s added %q to %s", a.ID, authors, line[1:], path)
 			}

@@ -128,9 +128,10 @@ func (p *player) isAskedToIntegrate(task envelope.TaskID, words ...string) {
 	contains(p.stage.t, result.Text, append(words, "integration requested")...)
 }
 
-func (s *stage) history(task envelope.TaskID) string {
+// history returns the events of task #2, which integrates in most tests.
+func (s *stage) history() string {
 	var events []string
-	for _, entry := range s.task(task).History[3:] { // past proposed, assigned and accepted
+	for _, entry := range s.task(2).History[3:] { // past proposed, assigned and accepted
 		events = append(events, string(entry.Event))
 	}
 	return strings.Join(events, ", ")

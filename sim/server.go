@@ -8,6 +8,7 @@ import (
 	"ahub/actors/engine"
 	"ahub/actors/hub"
 	"ahub/actors/msg"
+	"ahub/actors/view"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
@@ -144,7 +145,7 @@ func (s *server) serve(caller msg.Caller, command control.Command, id control.Re
 	if caller.Role != control.RoleConsole {
 		plain := answer
 		answer = func(reply engine.Reply) {
-			s.world.witness.contained("a reply to "+string(caller.Peer), reply.Result)
+			s.world.witness.screened(caller.Peer, reply.Result)
 			plain(reply)
 		}
 	}
@@ -157,6 +158,9 @@ func (s *server) serve(caller msg.Caller, command control.Command, id control.Re
 		listing, refusal = hub.List(s.disk, caller, command, s.Now())
 	}
 	if refusal == nil && listing != nil {
+		if caller.Role != control.RoleConsole {
+			listing = view.Screen(listing, s.settings.Policy())
+		}
 		answer(engine.Reply{Result: must(codec.Marshal(listing))})
 		return 0
 	}

@@ -111,9 +111,6 @@ func (w *witness) acknowledged(sent control.Sent) {
 
 // saw notes that an agent read a delivery, and returns the messages in it.
 func (w *witness) saw(peer envelope.PeerID, d *control.Delivery) []sighting {
-	if strings.Contains(d.Text, piiText) {
-		w.fail(PIIContained, "the hub passed text that matches a PII pattern on to %s: %s", peer, d.Text)
-	}
 	found := sightings(d.Text)
 	for _, m := range found {
 		c := copyOf{m.id, peer}

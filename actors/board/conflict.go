@@ -86,9 +86,17 @@ func (a *Actor) announceConflict(s *engine.Step, turn *record.TurnLog, other *ca
 	s.Emit(conflict)
 	s.Noticef("CONFLICT", "%s changed %s, which task #%d (%s) had changed.%s", turn.Peer, files, other.ID, other.Owner, meanwhile)
 	a.warn(s, other.Owner, other.ID, fmt.Sprintf("Edit conflict: %s changed files that your task #%d had changed: %s.%s\n"+
-		"Check that your changes are still there.", turn.Peer, other.ID, files, meanwhile))
+		"Check that your changes are still there.", turn.Peer, other.ID, files, meanwhile)+a.silentPlan(other.ID, conflict.Task))
 	a.warn(s, turn.Peer, conflict.Task, fmt.Sprintf("Edit conflict: your turn changed files that task #%d (owner %s) had changed: %s.%s\n"+
-		"Check that you kept their changes.", other.ID, other.Owner, files, meanwhile))
+		"Check that you kept their changes.", other.ID, other.Owner, files, meanwhile)+a.silentPlan(conflict.Task, other.ID))
+}
+
+// silentPlan returns a line with the plan of a task that shares a silent cohort with the reader's.
+func (a *Actor) silentPlan(readers, of envelope.TaskID) string {
+	if c := a.card(of); c != nil && a.cohorts.silent(readers, of) && !c.Plan.Empty() {
+		return fmt.Sprintf("\nThe plan of task #%d: %s", of, a.member(c).Work.Plan)
+	}
+	return ""
 }
 
 // collided announces files that either of two turns may have changed. It blames neither, and

@@ -5,6 +5,7 @@ package cohort
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"ahub/actors/engine"
 	"ahub/actors/msg"
@@ -17,12 +18,13 @@ const crowded = 32
 
 // Actor is one cohort.
 type Actor struct {
-	cohort   record.Cohort
-	turnFree bool
-	formed   bool
-	changed  bool
-	inTurn   map[envelope.PeerID]bool
-	fence    *fence // the done that waits for a look at the files
+	cohort      record.Cohort
+	turnFree    bool
+	formed      bool
+	changed     bool
+	inTurn      map[envelope.PeerID]bool
+	lastRequest string // not stored, since it holds text of files
+	fence       *fence // the done that waits for a look at the files
 }
 
 // New returns the actor of a stored cohort, or of one without members that its first Join forms.
@@ -52,6 +54,8 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		if slices.ContainsFunc(a.cohort.Members, func(member record.Member) bool { return member.Owner == m.Peer && !member.Settled }) {
 			a.lift(s, fmt.Sprintf("the context path of %s was lost", m.Peer))
 		}
+	case msg.Wrote:
+		a.wrote(m)
 	case msg.Lift:
 		a.lift(s, m.Why)
 	case msg.Hold:
@@ -156,6 +160,27 @@ func (a *Actor) update(s *engine.Step, m msg.MemberChanged) {
 	a.dropStale(s)
 }
 
+func (a *Actor) intends(task envelope.TaskID) bool {
+	member := a.cohort.Member(task)
+	return member != nil && member.Intent
+}
+
+// wrote adds files to the target for each unsettled member of a peer. Too many stand for the whole tree.
+func (a *Actor) wrote(m msg.Wrote) {
+	const roomBytes = 2000
+	for i := range a.cohort.Members {
+		member := &a.cohort.Members[i]
+		for _, path := range m.Paths {
+			if member.Owner != m.Peer || member.Settled || slices.Contains(member.Wrote, path) || slices.Contains(member.Wrote, ".") {
+				continue
+			}
+			if member.Wrote, a.changed = append(slices.Clip(member.Wrote), path), true; len(strings.Join(member.Wrote, "")) > roomBytes {
+				member.Wrote = []string{"."}
+			}
+		}
+	}
+}
+
 // settle records who has stopped. A cohort ends when all have, or when one owner is left alone in it.
 func (a *Actor) settle() {
 	c := &a.cohort
@@ -210,7 +235,7 @@ func (a *Actor) lift(s *engine.Step, why string) {
 	if !c.Silent {
 		return
 	}
-	if i := c.Integration; i != nil && i.State == record.IntegrationRequested && i.Revision == c.Revision {
+	if i := c.Integration; i != nil && i.State == record.IntegrationRequested && a.intends(i.Task) {
 		i.State = record.IntegrationUnresolved
 		s.Send(msg.Task(i.Task), msg.Unresolved{Why: why})
 	}

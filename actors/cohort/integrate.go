@@ -57,8 +57,8 @@ func (a *Actor) intend(s *engine.Step, m msg.Intend) {
 		a.rule(s, m, "", "")
 	case current.State == record.IntegrationUnresolved || !a.completes(member):
 		a.rule(s, m, "", "")
-	case current.State == record.IntegrationRequested && since >= 0 && since < retryWindow:
-		s.Send(msg.Task(m.Task), msg.Verdict{Intend: m, Event: record.TaskIntegrationRequested, Repeat: true, Text: current.Request})
+	case current.State == record.IntegrationRequested && a.lastRequest != "" && since >= 0 && since < retryWindow:
+		s.Send(msg.Task(m.Task), msg.Verdict{Intend: m, Event: record.TaskIntegrationRequested, Repeat: true, Text: a.lastRequest})
 	default:
 		a.end(s, "an integration request", func(held record.HeldNotice) bool { return held.Task == m.Task && held.Carried })
 		seen := ""
@@ -105,7 +105,7 @@ func (a *Actor) look(s *engine.Step, m msg.Intend, peer envelope.PeerID, seen st
 	a.fence = &fence{Intend: m, id: s.NewID(), revision: c.Revision}
 	var paths []string
 	for _, member := range c.Members {
-		paths = slices.Concat(paths, member.Work.Paths, member.Work.Edited)
+		paths = slices.Concat(paths, member.Work.Paths, member.Work.Edited, member.Wrote)
 		if member.Owner != peer && !member.Stopped && !slices.Contains(a.fence.running, member.Owner) {
 			a.fence.running = append(a.fence.running, member.Owner)
 		}
@@ -143,8 +143,8 @@ func (a *Actor) target(s *engine.Step, now msg.Target) {
 	default:
 		i.Requests++
 		i.State, i.AskedAt, i.Target, i.Fact = record.IntegrationRequested, s.Now(), now.Hash, now.FactID
-		i.Request = a.request(f, i.Requests, same, now.Facts)
-		a.rule(s, f.Intend, record.TaskIntegrationRequested, i.Request)
+		a.lastRequest = a.request(f, i.Requests, same, now.Facts)
+		a.rule(s, f.Intend, record.TaskIntegrationRequested, a.lastRequest)
 	}
 }
 

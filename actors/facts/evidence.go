@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"maps"
 	"slices"
 
 	"ahub/actors/change"
@@ -29,10 +30,26 @@ func (a *Actor) weigh(s *engine.Step, w *watcher, b *control.Boundary) {
 			w.read(f, read)
 		}
 	}
+	a.reportWrites(s, w.id, b.Edits)
 	room := linesRoomBytes
 	for _, edit := range b.Edits {
 		if f := a.files[edit.Path]; f != nil && f.observedAt == a.clock {
 			a.credit(s, w, f, edit, call, b.Subagent, &room)
+		}
+	}
+}
+
+// reportWrites tells a peer's silent cohorts which files its edit tool was at, for their targets.
+func (a *Actor) reportWrites(s *engine.Step, peer envelope.PeerID, edits []control.Edit) {
+	wrote := msg.Wrote{Peer: peer}
+	for _, edit := range edits {
+		if a.files[edit.Path] != nil && !a.Policy.Sensitive(edit.Path) {
+			wrote.Paths = append(wrote.Paths, edit.Path)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(a.cohorts)) {
+		if cohort := a.cohorts[id]; len(wrote.Paths) > 0 && cohort.Silent && slices.Contains(cohort.Owners(), peer) {
+			s.Send(msg.Cohort(id), wrote)
 		}
 	}
 }

@@ -157,11 +157,10 @@ func (a *Actor) untrack(w *watcher, path string) {
 }
 
 // start gives a peer its first view of a file: as it is now, of which it has seen nothing.
-func (w *watcher) start(f *file) *view {
+func (w *watcher) start(f *file) {
 	if w.views[f.path] == nil {
 		w.views[f.path] = &view{base: f.current, seq: f.seq}
 	}
-	return w.views[f.path]
 }
 
 func (v *view) tell(lines []string, offered int) {

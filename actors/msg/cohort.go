@@ -33,6 +33,13 @@ type MemberChanged struct {
 	Loud      string        // as in Join, for a new owner
 }
 
+// Wrote names the files that a peer's edit tool reports having changed, verified or not.
+type Wrote struct {
+	message
+	Peer  envelope.PeerID
+	Paths []string
+}
+
 // Lift ends a cohort's silence for good.
 type Lift struct {
 	message

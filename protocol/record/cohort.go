@@ -53,6 +53,8 @@ type Member struct {
 	// Settled says that its owner has been between turns since the task closed. That is never undone.
 	Settled bool `json:"settled"`
 	Work    Work `json:"work,omitzero"`
+	// Wrote lists the files that its owner's edit tools have reported, verified or not, until it settled.
+	Wrote []string `json:"wrote,omitempty"`
 }
 
 // Work is what a member's task is about. It is kept only in turn-free mode.
@@ -84,7 +86,6 @@ type Integration struct {
 	AskedAt  envelope.Millis  `json:"askedAt"`
 	Target   string           `json:"target,omitzero"` // a hash of the files as they were then
 	Fact     string           `json:"fact,omitzero"`   // the offer that went with the request
-	Request  string           `json:"request,omitzero"`
 }
 
 // IntegrationState is where an integration stands.
