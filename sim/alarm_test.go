@@ -108,3 +108,13 @@ func TestAnApprovedTasksLinesAreWatchedWhileItsCohortLives(t *testing.T) {
 	b.overwrite(shared, head)
 	want(t, "cases", len(s.lost()), 1)
 }
+
+func TestAlarmsThatWaitDoNotFillTheQueue(t *testing.T) {
+	s := newStage(t, func(setup *Setup) { setup.Config.QueueCap = 1 })
+	a, b, head := s.attach("a", record.KindMCP), s.attach("b", record.KindMCP), s.text(shared)
+	a.claim(shared)
+	a.add(1, "by a;")
+	b.overwrite(shared, head)
+	b.say("a", "still gets in")
+	a.listen(record.RouteInbox).has("still gets in", "Lost edit")
+}

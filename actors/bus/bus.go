@@ -60,7 +60,7 @@ func New(settings config.Config, policy *routing.Policy, stored Stored, newPeer 
 	}
 	for _, row := range stored.Open {
 		if row.State == record.Queued {
-			a.peers[row.Peer].queued += len(row.Items)
+			a.peers[row.Peer].queued += row.Load()
 		}
 	}
 	return a

@@ -192,7 +192,9 @@ func (a *Actor) store(s *engine.Step, e envelope.Envelope, dropped, undelivered 
 func (a *Actor) enqueue(s *engine.Step, stored *record.Message, to []envelope.PeerID, copied msg.Enqueue) {
 	copied.Message = *stored
 	for _, id := range to {
-		a.peers[id].queued++
+		if !copied.Passive {
+			a.peers[id].queued++
+		}
 		a.archive.hold(stored.Seq)
 		s.Send(msg.Peer(id), copied)
 	}

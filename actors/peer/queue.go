@@ -43,14 +43,14 @@ func queuedID(peer envelope.PeerID, item record.Item) string {
 // queue holds queued rows in the order of their messages, so one that comes back is at the head.
 type queue struct {
 	important, ordinary, passive []*entry
-	items                        int
+	items, load                  int
 }
 
 func (q *queue) laneOf(e *entry) *[]*entry {
 	if slices.ContainsFunc(e.Items, func(item record.Item) bool { return item.Important }) {
 		return &q.important
 	}
-	if slices.ContainsFunc(e.Items, func(item record.Item) bool { return !item.Passive }) {
+	if e.Load() > 0 {
 		return &q.ordinary
 	}
 	return &q.passive
@@ -63,7 +63,7 @@ func (q *queue) insert(e *entry) {
 		at, _ = slices.BinarySearchFunc(*lane, e, byAge)
 	}
 	*lane = slices.Insert(*lane, at, e)
-	q.items += len(e.Items)
+	q.items, q.load = q.items+len(e.Items), q.load+e.Load()
 }
 
 func (q *queue) remove(e *entry) {
@@ -76,7 +76,7 @@ func (q *queue) remove(e *entry) {
 	default:
 		*lane = slices.Delete(*lane, at, at+1)
 	}
-	q.items -= len(e.Items)
+	q.items, q.load = q.items-len(e.Items), q.load-e.Load()
 }
 
 // all yields the rows in the order of delivery.
@@ -145,12 +145,12 @@ func (a *Actor) putBack(s *engine.Step, e *entry) {
 
 func (a *Actor) requeued(e *entry) {
 	a.queue.insert(e)
-	a.ledger.QueueGrowth += len(e.Items)
+	a.ledger.QueueGrowth += e.Load()
 }
 
 func (a *Actor) dequeue(e *entry) {
 	a.queue.remove(e)
-	a.ledger.QueueGrowth -= len(e.Items)
+	a.ledger.QueueGrowth -= e.Load()
 }
 
 // withdraw discards the queued offers of a task, and marks those that may yet come back.

@@ -74,7 +74,7 @@ func (a *Actor) checkResolution(e *entry, command control.Resolve) *control.Erro
 		return control.Refusef("%s is still queued and needs no retry", e.ID)
 	case retry && !standing:
 		return control.Refusef("%s holds only offers that were withdrawn; discard it", e.ID)
-	case retry && a.queue.items >= a.settings.QueueCap:
+	case retry && a.queue.load >= a.settings.QueueCap:
 		return control.Refusef("the queue of %s is full; retry once it has read its mail", e.Peer)
 	}
 	return nil

@@ -127,7 +127,7 @@ func (a *Actor) routeFor(s *engine.Step, t taker) record.Route {
 	case record.RouteBoundary:
 		ready = byHooks
 	case record.RouteStop:
-		ready = byHooks && turn == nil && !a.peer.Headless && len(a.queue.important)+len(a.queue.ordinary) > 0
+		ready = byHooks && turn == nil && !a.peer.Headless && a.queue.load > 0
 	case record.RouteWake:
 		// A quiet turn may have ended unseen. If it has not, the wake joins it after the tool.
 		ready = byHooks && (turn == nil || turn.Quiet) && a.due(s)
@@ -159,7 +159,7 @@ func (a *Actor) due(s *engine.Step) bool {
 		return false
 	}
 	oldest := a.queue.ordinary[0]
-	return a.queue.items >= a.settings.BatchMax || oldest.alone() || oldest.Items[0].Seq <= a.ripeSeq || a.batchWait(s) <= 0
+	return a.queue.load >= a.settings.BatchMax || oldest.alone() || oldest.Items[0].Seq <= a.ripeSeq || a.batchWait(s) <= 0
 }
 
 // batchWait returns how much longer the oldest ordinary message waits for company.

@@ -260,7 +260,9 @@ func (a *Actor) tick(s *engine.Step, name string) {
 		a.watch.quietTicks++
 	}
 	switch {
-	case a.watch.quietTicks <= ticksPerWatchdog || turn.Quiet:
+	case turn.Quiet:
+		a.watch.noSteer = false // a steer is the one way to find that the turn has ended unseen
+	case a.watch.quietTicks <= ticksPerWatchdog:
 	case a.peer.Headless:
 		reason := fmt.Sprintf("the watchdog cancelled its turn after %v without a sign of life", a.watchdogLimit())
 		s.Noticef("WATCHDOG", "%s: %s", a.peer.ID, reason)

@@ -84,6 +84,17 @@ func (r *Row) Key() string {
 	return OpenRowPrefix + r.ID
 }
 
+// Load returns how many items count toward a queue's cap. Passive ones do not: they wait for
+// other mail, so they must not keep it out.
+func (r *Row) Load() (count int) {
+	for _, item := range r.Items {
+		if !item.Passive {
+			count++
+		}
+	}
+	return count
+}
+
 // MessageSeqs returns the Seq of each item.
 func (r *Row) MessageSeqs() []uint64 {
 	seqs := make([]uint64, len(r.Items))
