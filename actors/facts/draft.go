@@ -17,7 +17,10 @@ const (
 	maxChangedLines = 60
 	maxLineChars    = 240
 	// A fact stays well below the 10,000 characters that Claude Code takes from a hook.
-	maxDiffBytes = 5000
+	maxDiffBytes = 4500
+	maxNameBytes = 1200 // of the changed files
+	maxListBytes = 600  // of any other list of files
+	maxPlans     = 2
 	maxNames     = 40
 )
 
@@ -37,6 +40,7 @@ type draft struct {
 	parts     []string
 	named     map[string][]string // files without a diff, by the reason
 	nameCount int
+	nameBytes int
 	later     int // files that there was no room to name
 	lineRoom  int
 	byteRoom  int
@@ -51,7 +55,7 @@ func (a *Actor) draft(w *watcher) (*draft, string) {
 	}
 	d := &draft{
 		views: map[string]*view{}, lines: map[string][]string{}, plans: map[envelope.TaskID]string{}, named: map[string][]string{},
-		notes: slices.Clone(w.notes), untracked: slices.Clone(w.untracked[:min(len(w.untracked), maxNames)]),
+		notes: slices.Clone(w.notes[:min(len(w.notes), 2)]), untracked: slices.Clone(fitting(w.untracked, maxListBytes)),
 		lineRoom: maxChangedLines, byteRoom: maxDiffBytes,
 	}
 	for _, path := range distinct(slices.Concat(namedBy(record.Cohort{Members: fellows}), w.listed, w.touched, w.kept)) {
@@ -66,13 +70,13 @@ func (a *Actor) draft(w *watcher) (*draft, string) {
 		d.parts = append(d.parts, fmt.Sprintf("%d more files changed; they are named at your next tool calls.", d.later))
 	}
 	for _, m := range fellows {
-		if m.Owner != w.id && m.Work.Plan != w.plans[m.Task] && len(d.plans) < 4 {
+		if m.Owner != w.id && m.Work.Plan != w.plans[m.Task] && len(d.plans) < maxPlans {
 			d.plans[m.Task] = m.Work.Plan
 			d.parts = append(d.parts, fmt.Sprintf("Plan of %s for task #%d: %s", m.Owner, m.Task, m.Work.Plan))
 		}
 	}
 	if d.cut = slices.DeleteFunc(slices.Clone(w.cut), func(dir string) bool { return slices.Contains(w.cutTold, dir) }); len(d.cut) > 0 {
-		d.parts = append(d.parts, fmt.Sprintf("Over %d files are changed, and the rest are not covered, under: %s", msg.MaxListed, a.names(d.cut)))
+		d.parts = append(d.parts, fmt.Sprintf("Over %d files are changed, and the rest are not covered, under: %s", msg.MaxListed, a.someNames(d.cut)))
 	}
 	if len(d.untracked) > 0 {
 		d.parts = append(d.parts, "No longer tracked, so read them again before you edit them: "+a.names(d.untracked))
@@ -121,7 +125,8 @@ func (a *Actor) describe(d *draft, w *watcher, f *file) {
 }
 
 func (d *draft) name(f *file, why string) {
-	if d.nameCount++; d.nameCount > maxNames && d.views[f.path] == nil {
+	d.nameCount, d.nameBytes = d.nameCount+1, d.nameBytes+len(f.path)
+	if d.nameCount > 1 && (d.nameCount > maxNames || d.nameBytes > maxNameBytes) && d.views[f.path] == nil {
 		d.later++
 		return
 	}

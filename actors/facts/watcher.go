@@ -81,7 +81,7 @@ func (w *watcher) forget() {
 func (a *Actor) uncover(w *watcher, why string) {
 	if named := namedBy(record.Cohort{Members: a.membership(w.id)}); len(named) > 0 {
 		w.note(fmt.Sprintf("Earlier changes are not covered (%s); read these again before you edit them: %s",
-			why, a.names(distinct(append(named, w.touched...)))))
+			why, a.someNames(distinct(append(named, w.touched...)))))
 	}
 }
 
@@ -92,16 +92,31 @@ func (w *watcher) note(text string) {
 }
 
 // names lists paths for a model. Those that match a PII pattern are only counted.
-func (a *Actor) names(paths []string) string {
-	shown := a.Policy.Harmless(paths)
-	shown = shown[:min(len(shown), maxNames)]
+func (a *Actor) names(paths []string) string { return nameList(a.Policy.Harmless(paths), len(paths)) }
+
+// someNames is names for a list that may be too long for a fact.
+func (a *Actor) someNames(paths []string) string {
+	return nameList(fitting(a.Policy.Harmless(paths), maxListBytes), len(paths))
+}
+
+func nameList(shown []string, total int) string {
 	for i := range shown {
 		shown[i] = envelope.Printable(envelope.OneLine(shown[i]))
 	}
-	if more := len(paths) - len(shown); more > 0 {
+	if more := total - len(shown); more > 0 {
 		shown = append(shown, fmt.Sprintf("%d not named", more))
 	}
 	return strings.Join(shown, ", ")
+}
+
+// fitting returns the first path, and as many more as there is room for.
+func fitting(paths []string, roomBytes int) []string {
+	for i, path := range paths {
+		if roomBytes -= len(path) + len(", "); roomBytes < 0 && i > 0 {
+			return paths[:i]
+		}
+	}
+	return paths
 }
 
 func (a *Actor) resetContext(s *engine.Step, w *watcher, why string) {
