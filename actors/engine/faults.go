@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/pingcap/failpoint"
 )
 
 // Failpoint names a place where a fault can be injected.
@@ -32,7 +30,7 @@ var ErrInjected = errors.New("injected fault")
 
 // Faults is one hub's failpoints. The nil *Faults never fires.
 type Faults struct {
-	points failpoint.Failpoints
+	points registry
 	crash  func()
 }
 

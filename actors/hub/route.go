@@ -51,7 +51,8 @@ func Permit(caller msg.Caller, command control.Command) *control.Error {
 	console := caller.Role == control.RoleConsole
 	switch command.(type) {
 	case control.Pause, control.StopPeer, control.Resolve, control.Shutdown, control.Cancel, control.Assign, control.Escalate, control.Undo,
-		control.ListCohorts, control.ListLost, control.RestoreLost, control.ListTurns, control.ListQueue, control.ShowRow, control.Tail:
+		control.ListCohorts, control.ListLost, control.RestoreLost, control.ListTurns, control.ListQueue, control.ShowRow, control.Tail,
+		control.ListFaults, control.SetFault, control.ClearFault:
 		if !console {
 			return control.Errorf(control.CodeForbidden, "this is for the person at the console, and here ahub acts as the agent %s; ask the user", caller.Peer)
 		}

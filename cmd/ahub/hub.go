@@ -67,6 +67,12 @@ func (c upCmd) detach(ctx context.Context, p project.Project, flags []string) er
 	if c.TurnFree && started.Coordination != config.TurnFree {
 		return fmt.Errorf("the hub is already running in advisory mode (pid %d); to switch, run `ahub kill` and then `ahub up --turn-free`", started.PID)
 	}
+	if c.Failpoints && !started.Failpoints {
+		return fmt.Errorf("the hub is already running without failpoints (pid %d); to turn them on, run `ahub kill` and then `ahub up --failpoints`", started.PID)
+	}
+	if c.Failpoints && started.Already && os.Getenv("GO_FAILPOINTS") != "" {
+		warn("GO_FAILPOINTS is read only when the hub starts; arm the running one with `ahub fault set`")
+	}
 	if settings, _, err := p.LoadConfig(); err == nil && settings.Coordination == config.TurnFree && started.Coordination != config.TurnFree {
 		warn("the config says turn-free, but the running hub is advisory; to switch, run `ahub kill` and then `ahub up`")
 	}
@@ -86,6 +92,9 @@ func printStarted(root string, started lifecycle.Started) {
 		state += " in turn-free mode"
 	}
 	fmt.Printf("The hub %s for %s (pid %d).\n", state, envelope.Printable(root), started.PID)
+	if started.Failpoints {
+		fmt.Println("Failpoints are on; `ahub fault list` shows them.")
+	}
 	if started.Crashed {
 		fmt.Println("Its last run crashed. Nothing that it acknowledged is lost; `ahub status` names any delivery that needs review.")
 	}

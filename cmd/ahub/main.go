@@ -58,7 +58,8 @@ type cli struct {
 	Logs   logsCmd   `cmd:"" group:"History" help:"Print the hub's log."`
 	Export exportCmd `cmd:"" group:"History" help:"Print the hub's events as JSON lines."`
 
-	Sim simCmd `cmd:"" group:"Testing" help:"Run the simulator."`
+	Sim   simCmd   `cmd:"" group:"Testing" help:"Run the simulator."`
+	Fault faultCmd `cmd:"" group:"Testing" help:"Inject errors, delays and crashes into a hub that was started with --failpoints."`
 
 	Version versionCmd `cmd:"" group:"About" help:"Print the version."`
 	Help    helpCmd    `cmd:"" group:"About" help:"Explain a command, with examples."`

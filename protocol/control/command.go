@@ -67,6 +67,7 @@ var decoders = func() map[string]decoder {
 		decoderOf[Assign], decoderOf[Escalate], decoderOf[Explain], decoderOf[CheckPath],
 		decoderOf[Remember], decoderOf[Recall], decoderOf[ListTurns], decoderOf[Undo], decoderOf[TaskDiff],
 		decoderOf[Boundary], decoderOf[FactReceipt], decoderOf[ListCohorts], decoderOf[ListLost], decoderOf[RestoreLost],
+		decoderOf[ListFaults], decoderOf[SetFault], decoderOf[ClearFault],
 	} {
 		op, decode := describe()
 		byOp[op] = decode

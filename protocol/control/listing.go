@@ -30,6 +30,9 @@ type Status struct {
 	LostEdits    []LostEdit               `json:"lostEdits"`   // unrestored alarms of unfinished tasks, without their lines
 	Peers        []PeerStatus             `json:"peers"`
 	Tasks        map[record.TaskState]int `json:"tasks"`
+
+	Failpoints bool        `json:"failpoints,omitzero"` // the hub was started with them on
+	Armed      []Failpoint `json:"armedFailpoints,omitempty"`
 }
 
 // Uncommitted is the uncommitted files that an unfinished task changed or claims.

@@ -26,6 +26,9 @@ func Status(status control.Status, now envelope.Millis) string {
 	out.WriteString(peerTable(status.Peers, now))
 	out.WriteString("\nTasks: " + taskCounts(status.Tasks) + "\n")
 	out.WriteString(uncommitted(status.Uncommitted))
+	if status.Failpoints {
+		out.WriteString("\nFailpoints are on (see `ahub fault list`).\n")
+	}
 	return out.String()
 }
 
@@ -33,6 +36,9 @@ func alertsOf(status control.Status, now envelope.Millis) []string {
 	var alerts []string
 	if status.StorageError != "" {
 		alerts = append(alerts, "the store cannot be written, so sends fail: "+Line(status.StorageError))
+	}
+	for _, point := range status.Armed {
+		alerts = append(alerts, fmt.Sprintf("the failpoint %s is armed with %s\n      ahub fault clear %[1]s", Line(point.Name), Line(point.Term)))
 	}
 	if status.RoutingError != "" {
 		alerts = append(alerts, "the last good routing policy is still in force: "+Line(status.RoutingError))

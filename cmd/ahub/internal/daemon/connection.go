@@ -136,6 +136,8 @@ func (c *connection) handle(ctx context.Context, line []byte) {
 		go func() { c.reply(request.N, c.daemon.host.feed.tail(ctx, command)) }()
 	case control.TaskDiff:
 		go c.taskDiff(ctx, request.N, command)
+	case control.ListFaults, control.SetFault, control.ClearFault:
+		c.fault(request.N, command)
 	case control.Abandon:
 		c.mu.Lock()
 		call, waiting := c.takes[command.N]
@@ -203,6 +205,7 @@ func (c *connection) list(ctx context.Context, n uint64, command control.Command
 		status.PID, status.Version, status.Root, status.StartedAt = os.Getpid(), build.Version(), d.project.Root, d.startedAt
 		status.Coordination, status.RoutingError = string(d.mode), d.refreshRouting()
 		status.Uncommitted = d.uncommitted(ctx, c.caller)
+		status.Failpoints, status.Armed = d.faults != nil, d.armedFailpoints()
 		if failure := d.engine.Failure(); failure != nil {
 			status.StorageError = failure.Error()
 		}

@@ -4,12 +4,9 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"ahub/actors/engine"
@@ -45,6 +42,7 @@ type daemon struct {
 	project    project.Project
 	store      *store.Store
 	host       *host
+	faults     *engine.Faults // nil unless failpoints are on
 	run        int
 	startedAt  envelope.Millis
 	shutdown   context.CancelFunc
@@ -86,7 +84,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	tuneRuntime()
 	ctx, shutdown := context.WithCancel(ctx)
 	defer shutdown()
-	d := &daemon{project: p, mode: settings.Coordination, shutdown: shutdown, startedAt: envelope.At(time.Now()), unflushed: make(chan struct{}, 1)}
+	d := &daemon{project: p, faults: faults, mode: settings.Coordination, shutdown: shutdown, startedAt: envelope.At(time.Now()), unflushed: make(chan struct{}, 1)}
 	routingWarnings, err := d.routing.load(p)
 	if err != nil {
 		return err
@@ -99,7 +97,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	defer d.host.close()
 	snapshots := d.startJobs(ctx, settings)
 	defer d.host.jobs.Close()
-	crashed, err := d.startEngine(hub.Settings{Config: settings, Policy: d.routing.policy.Load, Root: p.Root, Snapshots: snapshots}, faults)
+	crashed, err := d.startEngine(hub.Settings{Config: settings, Policy: d.routing.policy.Load, Root: p.Root, Snapshots: snapshots})
 	if err == nil {
 		for _, warning := range warnings {
 			d.host.logf("CONFIG", "%s", warning)
@@ -109,33 +107,15 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 		}
 		go watchProject(ctx, held, shutdown)
 		err = d.serve(ctx, func() {
-			options.Ready(lifecycle.Started{PID: os.Getpid(), Coordination: d.mode, Crashed: crashed, Warnings: warnings})
+			options.Ready(lifecycle.Started{PID: os.Getpid(), Coordination: d.mode, Failpoints: faults != nil, Crashed: crashed, Warnings: warnings})
 		})
 	}
 	return errors.Join(err, d.store.Close())
 }
 
-func armFailpoints(terms *string) (*engine.Faults, error) {
-	if terms == nil {
-		return nil, nil
-	}
-	faults := engine.NewFaults(func() {
-		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
-		select {} // until the signal lands
-	})
-	for entry := range strings.SplitSeq(*terms, ";") {
-		if name, term, _ := strings.Cut(strings.TrimSpace(entry), "="); name != "" {
-			if err := faults.Set(engine.Failpoint(name), term); err != nil {
-				return nil, fmt.Errorf("GO_FAILPOINTS: %w", err)
-			}
-		}
-	}
-	return faults, nil
-}
-
 // startEngine returns once the store says that no peer is attached, and reports whether the
 // previous run crashed.
-func (d *daemon) startEngine(settings hub.Settings, faults *engine.Faults) (crashed bool, err error) {
+func (d *daemon) startEngine(settings hub.Settings) (crashed bool, err error) {
 	d.admitting.Lock() // a timer may fire before d.engine is set
 	defer d.admitting.Unlock()
 	err = d.store.View(func(r engine.Reader) error {
@@ -150,7 +130,7 @@ func (d *daemon) startEngine(settings hub.Settings, faults *engine.Faults) (cras
 		return false, err
 	}
 	started, meta, err := engine.Start(engine.Options{
-		System: engine.NewSystem(), Store: d.store, Host: d.host, Assemble: settings.Assemble, Faults: faults,
+		System: engine.NewSystem(), Store: d.store, Host: d.host, Assemble: settings.Assemble, Faults: d.faults,
 	})
 	if err != nil {
 		return false, err
@@ -177,6 +157,9 @@ func (d *daemon) serve(ctx context.Context, ready func()) error {
 	ready()
 
 	<-ctx.Done()
+	if d.faults != nil {
+		d.faults.ClearAll() // or a delay would hold up the stop
+	}
 	d.stopHeadlessPeers()
 	d.host.jobs.Close()
 	server.refuseNew()

@@ -29,6 +29,7 @@ const startLimit = 20 * time.Second
 type Started struct {
 	PID          int                 `json:"pid"`
 	Coordination config.Coordination `json:"coordination"`
+	Failpoints   bool                `json:"failpoints,omitzero"`
 	Already      bool                `json:"already,omitzero"` // it was running before
 	Crashed      bool                `json:"crashed,omitzero"`
 	Warnings     []string            `json:"warnings,omitempty"`
@@ -49,7 +50,7 @@ func Ensure(ctx context.Context, p project.Project, flags ...string) (Started, e
 	for {
 		status, err := askStatus(ctx, p)
 		if !errors.Is(err, client.ErrNoHub) {
-			return Started{PID: status.PID, Coordination: config.Coordination(status.Coordination), Already: true}, err
+			return Started{PID: status.PID, Coordination: config.Coordination(status.Coordination), Failpoints: status.Failpoints, Already: true}, err
 		}
 		said, err := spawn(p, flags)
 		if err != nil || !said.Locked {
