@@ -25,14 +25,17 @@ func TestDiskPassesTheStoreSuite(t *testing.T) {
 }
 
 func TestSweepPassesAndDoesNotDependOnItsWorkers(t *testing.T) {
-	alone, shared := must(Sweep(t.Context(), 1, 100, 1)), must(Sweep(t.Context(), 1, 100, 3))
+	sweep := func(first, last uint64, workers int) Summary {
+		return Search{First: first, Last: last, Workers: workers}.Run(t.Context())
+	}
+	alone, shared := sweep(1, 100, 1), sweep(1, 100, 3)
 	if alone.Failures > 0 || alone.Runs != 100 {
 		t.Errorf("%+v", alone)
 	}
 	if alone.TraceHash != shared.TraceHash || alone.Steps != shared.Steps {
 		t.Errorf("one worker gave %+v and three gave %+v", alone, shared)
 	}
-	if other := must(Sweep(t.Context(), 2, 2, 1)); other.TraceHash == must(Sweep(t.Context(), 1, 1, 1)).TraceHash {
+	if sweep(2, 2, 1).TraceHash == sweep(1, 1, 1).TraceHash {
 		t.Error("two seeds gave one trace")
 	}
 }

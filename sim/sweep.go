@@ -14,7 +14,16 @@ import (
 // maxListedFailures bounds the report; Summary.Failures counts them all.
 const maxListedFailures = 20
 
-// Summary is the outcome of a range of seeds. It does not depend on how many workers ran them.
+// Search says which seeds to run: First, First+Stride and so on, up to Last.
+type Search struct {
+	First, Last uint64
+	Stride      uint64 // zero is one
+	Workers     int
+	FailFast    bool          // end at the first seed that fails
+	Progress    func(Summary) // if set, hears the outcome so far
+}
+
+// Summary is the outcome of the first Runs seeds of a search. It does not depend on how many workers ran them.
 type Summary struct {
 	Runs      int       `json:"runs"`
 	Steps     uint64    `json:"steps"`
@@ -30,42 +39,59 @@ type Failure struct {
 	Detail   string   `json:"detail"`
 }
 
-// Sweep runs the scenarios of the seeds first to last, each on one of the workers' goroutines.
-func Sweep(ctx context.Context, first, last uint64, workers int) (Summary, error) {
-	const chunkSeeds = 1024 // keeps memory flat however many seeds there are
-	systems := make([]*engine.System, workers)
+// Run runs the seeds' scenarios in order, until they or ctx end.
+func (s Search) Run(ctx context.Context) Summary {
+	const chunkSeeds = 256 // keeps memory flat however many seeds there are
+	s.Stride = max(s.Stride, 1)
+	systems := make([]*engine.System, s.Workers)
 	for i := range systems {
 		systems[i] = engine.NewSystem()
 	}
 	var summary Summary
 	trace := sha256.New()
-	for start := first; ; start += chunkSeeds {
-		results := make([]Result, min(chunkSeeds-1, last-start)+1)
-		if runChunk(ctx, systems, start, results); ctx.Err() != nil {
-			return summary, ctx.Err()
-		}
-		for i, result := range results {
-			summary.add(start+uint64(i), result)
+	for start := s.First; ; start += chunkSeeds * s.Stride {
+		further := (s.Last - start) / s.Stride
+		over := further < chunkSeeds
+		for i, result := range s.runChunk(ctx, systems, start, min(chunkSeeds-1, further)+1) {
+			summary.add(start+uint64(i)*s.Stride, result)
 			trace.Write(binary.BigEndian.AppendUint64(nil, result.Trace))
+			if s.FailFast && result.Violation != nil {
+				over = true
+				break
+			}
 		}
-		if last-start < chunkSeeds {
-			summary.TraceHash = hex.EncodeToString(trace.Sum(nil)[:16])
-			return summary, nil
+		summary.TraceHash = hex.EncodeToString(trace.Sum(nil)[:16])
+		if over || ctx.Err() != nil {
+			return summary
+		}
+		if s.Progress != nil {
+			s.Progress(summary)
 		}
 	}
 }
 
-func runChunk(ctx context.Context, systems []*engine.System, start uint64, results []Result) {
+// runChunk finishes every run that it begins, so that the results have no gap.
+func (s Search) runChunk(ctx context.Context, systems []*engine.System, start, count uint64) []Result {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	results := make([]Result, count)
 	var taken atomic.Uint64
 	var running sync.WaitGroup
 	for _, system := range systems {
 		running.Go(func() {
-			for i := taken.Add(1) - 1; i < uint64(len(results)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
-				results[i] = Generate(start + i).Run(system)
+			for ctx.Err() == nil {
+				i := taken.Add(1) - 1
+				if i >= count {
+					return
+				}
+				if results[i] = Generate(start + i*s.Stride).Run(system); s.FailFast && results[i].Violation != nil {
+					stop()
+				}
 			}
 		})
 	}
 	running.Wait()
+	return results[:min(taken.Load(), count)]
 }
 
 func (s *Summary) add(seed uint64, result Result) {

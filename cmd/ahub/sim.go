@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
 
+	"golang.org/x/term"
+
 	"ahub/actors/engine"
+	"ahub/cmd/ahub/internal/build"
 	"ahub/sim"
 )
 
@@ -20,8 +25,12 @@ type simCmd struct {
 
 type simRunCmd struct {
 	format
-	Seeds   seedRange `default:"1..1000" placeholder:"A..B" aliases:"seed" help:"The seeds to run: a range, or one (default ${default})."`
-	Verbose bool      `short:"v" help:"Print the steps and the hub's log of the first seed, and run no other."`
+	Seeds    *seedRange    `placeholder:"A..B" aliases:"seed" help:"The seeds to run: a range, or one (default 1..1000, or all with --for)."`
+	For      time.Duration `placeholder:"DURATION" help:"Stop after this long, such as 90s or 2h."`
+	Jobs     uint8         `placeholder:"N" help:"How many runs go at once (default one per core)."`
+	Shard    shard         `placeholder:"I/N" default:"1/1" help:"Run the I-th seed of every N, to share a search among machines."`
+	FailFast bool          `help:"Stop at the first seed that fails."`
+	Verbose  bool          `short:"v" help:"Print the steps and the hub's log of the first seed, and run no other."`
 }
 
 func (simRunCmd) Help() string {
@@ -29,6 +38,7 @@ func (simRunCmd) Help() string {
 
 Examples:
   ahub sim run --seeds 1..1000 --json
+  ahub sim run --for 10m --shard 2/4
   ahub sim run --seed 42 --verbose`
 }
 
@@ -45,30 +55,93 @@ func (r *seedRange) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (c simRunCmd) Run(ctx context.Context) error {
-	if c.Verbose {
-		return narrate(c.Seeds.first)
+type shard struct{ index, count uint64 }
+
+func (s *shard) UnmarshalText(text []byte) error {
+	index, count, _ := strings.Cut(string(text), "/")
+	var indexErr, countErr error
+	s.index, indexErr = strconv.ParseUint(index, 10, 16)
+	s.count, countErr = strconv.ParseUint(count, 10, 16)
+	if indexErr != nil || countErr != nil || s.index < 1 || s.index > s.count {
+		return fmt.Errorf("%q is no shard; write one from 1/N to N/N, like 2/4, with N at most %d", text, math.MaxUint16)
 	}
-	debug.SetGCPercent(800) // a run's heap is small, and all of it garbage soon
-	began := time.Now()
-	summary, err := sim.Sweep(ctx, c.Seeds.first, c.Seeds.last, runtime.GOMAXPROCS(0))
+	return nil
+}
+
+func (c simRunCmd) search() (sim.Search, error) {
+	seeds := seedRange{1, 1000}
+	switch {
+	case c.For < 0:
+		return sim.Search{}, fmt.Errorf("--for %v is in the past; give a time like 90s", c.For)
+	case c.Seeds != nil:
+		seeds = *c.Seeds
+	case c.For > 0:
+		seeds.last = math.MaxUint64
+	}
+	if seeds.last-seeds.first < c.Shard.index-1 {
+		return sim.Search{}, fmt.Errorf("shard %d/%d has none of the seeds %d..%d; give more seeds or fewer shards", c.Shard.index, c.Shard.count, seeds.first, seeds.last)
+	}
+	return sim.Search{
+		First: seeds.first + c.Shard.index - 1, Last: seeds.last, Stride: c.Shard.count,
+		Workers: cmp.Or(int(c.Jobs), runtime.GOMAXPROCS(0)), FailFast: c.FailFast,
+	}, nil
+}
+
+// searchReport names the build because a seed gives the same run only within one.
+type searchReport struct {
+	Build string `json:"build"`
+	sim.Summary
+}
+
+func (c simRunCmd) Run(ctx context.Context) error {
+	search, err := c.search()
 	if err != nil {
 		return err
 	}
-	err = show(c.format, summary, func() string {
-		var text strings.Builder
-		for _, failure := range summary.Failed {
-			fmt.Fprintf(&text, "seed %d broke %s: %s\n  see it with: ahub sim run --seed %d --verbose\n",
-				failure.Seed, failure.Property, failure.Detail, failure.Seed)
-		}
-		fmt.Fprintf(&text, "%d runs, %d failures, %d actor steps in %v, trace %s\n",
-			summary.Runs, summary.Failures, summary.Steps, time.Since(began).Round(time.Millisecond), summary.TraceHash)
-		return text.String()
-	})
-	if err == nil && summary.Failures > 0 {
+	if c.Verbose {
+		return narrate(search.First)
+	}
+	debug.SetGCPercent(800) // a run's heap is small, and all of it garbage soon
+	began := time.Now()
+	report := searchReport{Build: build.Version(), Summary: c.watch(ctx, search)}
+	if err := show(c.format, report, func() string { return report.text(time.Since(began)) }); err != nil {
+		return err
+	}
+	if report.Failures > 0 {
 		return exitStatus(1)
 	}
-	return err
+	if ctx.Err() != nil {
+		return fmt.Errorf("interrupted after %d runs", report.Runs)
+	}
+	return nil
+}
+
+// watch runs the search for as long as was asked, and shows a terminal how far it is.
+func (c simRunCmd) watch(ctx context.Context, search sim.Search) sim.Summary {
+	if c.For > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.For)
+		defer cancel()
+	}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		const clearLine = "\r\x1b[K"
+		defer fmt.Fprint(os.Stderr, clearLine)
+		search.Progress = func(sofar sim.Summary) {
+			fmt.Fprintf(os.Stderr, "%s%d runs, %d failures", clearLine, sofar.Runs, sofar.Failures)
+		}
+	}
+	return search.Run(ctx)
+}
+
+func (r searchReport) text(took time.Duration) string {
+	var text strings.Builder
+	for _, failure := range r.Failed {
+		fmt.Fprintf(&text, "seed %d broke %s in build %s: %s\n  see it with: ahub sim run --seed %d --verbose\n",
+			failure.Seed, failure.Property, r.Build, failure.Detail, failure.Seed)
+	}
+	fmt.Fprintf(&text, "%d runs, %d failures, %d actor steps in %v, trace %s\n",
+		r.Runs, r.Failures, r.Steps, took.Round(time.Millisecond), r.TraceHash)
+	return text.String()
 }
 
 func narrate(seed uint64) error {
