@@ -149,6 +149,7 @@ type Result struct {
 	Steps     uint64 // handler calls of the actors
 	Trace     uint64 // a hash of every commit and reply, with its time
 	Violation *Violation
+	Reach     Reach
 }
 
 // Play runs the scenario's steps in w, and then the last phase.
@@ -158,7 +159,7 @@ func (s Scenario) Play(w *World) Result {
 	}
 	w.Drain()
 	w.Close()
-	return Result{Steps: w.server.steps, Trace: w.trace.Sum64(), Violation: w.Violation()}
+	return Result{Steps: w.server.steps, Trace: w.trace.Sum64(), Violation: w.Violation(), Reach: w.reach}
 }
 
 // Run plays the scenario in a world of its own.

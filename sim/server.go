@@ -57,6 +57,7 @@ func (s *server) start() {
 		return
 	}
 	s.faults, s.waiting = engine.NewFaults(func() { panic(errCrash) }), map[msg.Call]func(engine.Reply){}
+	s.faults.Watcher = s.world.reach
 	s.lanes, s.observing = map[string]time.Duration{}, 0
 	s.world.witness.upsets++
 	started, meta, err := engine.Start(engine.Options{

@@ -30,6 +30,7 @@ type Summary struct {
 	Failures  int       `json:"failures"`
 	TraceHash string    `json:"trace_hash"`
 	Failed    []Failure `json:"failed,omitempty"`
+	Reach
 }
 
 // Failure is a seed whose run broke a property.
@@ -47,7 +48,7 @@ func (s Search) Run(ctx context.Context) Summary {
 	for i := range systems {
 		systems[i] = engine.NewSystem()
 	}
-	var summary Summary
+	summary := Summary{Reach: newReach()}
 	trace := sha256.New()
 	for start := s.First; ; start += chunkSeeds * s.Stride {
 		further := (s.Last - start) / s.Stride
@@ -97,6 +98,7 @@ func (s Search) runChunk(ctx context.Context, systems []*engine.System, start, c
 func (s *Summary) add(seed uint64, result Result) {
 	s.Runs++
 	s.Steps += result.Steps
+	s.Reach.add(result.Reach)
 	if v := result.Violation; v != nil {
 		if s.Failures++; len(s.Failed) < maxListedFailures {
 			s.Failed = append(s.Failed, Failure{Seed: seed, Property: v.Property, Detail: v.Detail})

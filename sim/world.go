@@ -27,6 +27,7 @@ type World struct {
 	agents        []*agent
 	witness       witness
 	tree          tree
+	reach         Reach
 	checkFailures float64
 	// mishapRate is the chance of each small fault of an agent or a link. The last phase has none.
 	mishapRate float64
@@ -38,7 +39,7 @@ type World struct {
 // NewWorld starts a hub and its agents. Runs that follow each other may share a system.
 func NewWorld(system *engine.System, setup Setup) *World {
 	w := &World{random: rand.New(rand.NewPCG(setup.Seed, 1)), mishapRate: setup.MishapRate, checkFailures: setup.CheckFailures}
-	w.tree = newTree()
+	w.tree, w.reach = newTree(), newReach()
 	policy := routing.Default()
 	w.trace.Reset()
 	w.witness = newWitness(w)

@@ -83,6 +83,7 @@ func (a *Actor) announceConflict(s *engine.Step, turn *record.TurnLog, other *ca
 	if len(turn.Tasks) > 0 {
 		conflict.Task = turn.Tasks[len(turn.Tasks)-1]
 	}
+	s.Mark(msg.MarkEditConflict)
 	s.Emit(conflict)
 	s.Noticef("CONFLICT", "%s changed %s, which task #%d (%s) had changed.%s", turn.Peer, files, other.ID, other.Owner, meanwhile)
 	a.warn(s, other.Owner, other.ID, fmt.Sprintf("Edit conflict: %s changed files that your task #%d had changed: %s.%s\n"+
@@ -116,6 +117,7 @@ func (a *Actor) collided(s *engine.Step, m msg.Collided) {
 	paths := a.Policy.Harmless(shared)
 	text := fmt.Sprintf("%s changed while %s and %s were both at work; either or both may have done it",
 		meeting{paths: paths}.shared(), first, second)
+	s.Mark(msg.MarkConcurrentEdit)
 	s.Emit(event.Conflict{Peer: first, Task: tasks[0], Other: tasks[1], Owner: second, Paths: paths, Concurrent: []envelope.PeerID{second}})
 	s.Noticef("CONFLICT", "%s", text)
 	for i, task := range tasks {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ahub/actors/engine"
+	"ahub/actors/msg"
 	"ahub/protocol/config"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
@@ -119,6 +120,7 @@ func (l *limits) forgetRepeats(now envelope.Millis, window time.Duration) {
 
 func refuse(s *engine.Step, from envelope.PeerID, reason string, wait time.Duration) *control.Error {
 	s.Put(record.Limit{Peer: from, Reason: reason, Until: s.Now().Add(wait)})
+	s.Mark(msg.MarkRateLimited)
 	s.Logf("LIMIT", "%s: %s", from, reason)
 	return control.Refusef("%s; wait %.0f s before sending again", reason, math.Ceil(wait.Seconds()))
 }

@@ -60,6 +60,7 @@ func (a *Actor) send(s *engine.Step, m msg.Publish) (control.Sent, *control.Erro
 		}
 	}
 	for _, id := range full {
+		s.Mark(msg.MarkQueueFull)
 		s.Emit(event.Overflow{ID: e.ID, From: e.From, Peer: id})
 		s.Logf("OVERFLOW", "%s from %s was refused by the full queue of %s", e.ID, e.From, id)
 	}

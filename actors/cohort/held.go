@@ -28,6 +28,7 @@ func (a *Actor) hold(s *engine.Step, m msg.Hold) {
 	}
 	held := record.HeldNotice{ID: s.NewID(), To: m.Notice.To, Task: m.Notice.Task, From: m.From, Body: m.Notice.Body}
 	c.Held, a.changed = append(c.Held, held), true
+	s.Mark(msg.MarkNoticeHeld)
 	s.Logf("HELD", "notice %s of task #%d is held from %s", held.ID, held.From, held.To)
 	a.dropStale(s)
 }
@@ -51,6 +52,7 @@ func (a *Actor) dropStale(s *engine.Step) {
 		member := a.cohort.Member(held.Task)
 		return member == nil || !member.Open || member.Owner != held.To
 	}) {
+		s.Mark(msg.MarkHeldWentStale)
 		s.Emit(event.Stale{ID: held.ID, From: envelope.Hub, Peer: held.To, Task: held.Task})
 	}
 }

@@ -122,6 +122,7 @@ func (a *Actor) target(s *engine.Step, now msg.Target) {
 	}
 	a.fence = nil
 	if c.Revision != f.revision {
+		s.Mark(msg.MarkRevisedDuringFence)
 		a.intend(s, f.Intend)
 		return
 	}
@@ -132,12 +133,15 @@ func (a *Actor) target(s *engine.Step, now msg.Target) {
 	case f.Checked && same:
 		a.rule(s, f.Intend, "", "")
 	case f.Checked:
+		s.Mark(msg.MarkCheckOutdated)
 		i.State, i.Target = record.IntegrationRequested, ""
 		a.rule(s, f.Intend, record.TaskCheckLate, "the cohort's files changed while it ran")
 	case i.Requests > 0 && same && now.FactID == "" && len(f.running) == 0:
+		s.Mark(msg.MarkIntegrated)
 		i.State = record.Integrated
 		a.rule(s, f.Intend, record.TaskIntegrated, "")
 	case i.Requests == maxRequests:
+		s.Mark(msg.MarkUnresolved)
 		i.State = record.IntegrationUnresolved
 		a.rule(s, f.Intend, record.TaskIntegrationUnresolved, fmt.Sprintf("Integration is unresolved after %d requests: %s.", maxRequests, f.obstacle(same)))
 	default:

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"ahub/actors/msg"
 )
 
 // Failpoint names a place where a fault can be injected.
@@ -32,6 +34,14 @@ var ErrInjected = errors.New("injected fault")
 type Faults struct {
 	points registry
 	crash  func()
+	// Watcher, if set before the hub starts, hears of every mark and injected fault.
+	Watcher Watcher
+}
+
+// Watcher is how the simulator learns what a run reached.
+type Watcher interface {
+	Marked(msg.Mark)
+	Fired(Failpoint)
 }
 
 // NewFaults returns failpoints that are all off. crash ends the hub and does not return.
@@ -53,6 +63,9 @@ func (f *Faults) Hit(name Failpoint) error {
 	value, _ := f.points.Eval(string(name)) // the error says only that it is not armed
 	if value == nil {
 		return nil
+	}
+	if f.Watcher != nil {
+		f.Watcher.Fired(name)
 	}
 	if value == "crash" {
 		f.crash()

@@ -66,7 +66,7 @@ func (p *post) spawn(placed Placed) {
 	name := placed.Address.String()
 	hash := fnv.New64a()
 	hash.Write([]byte(name))
-	c.step.self, c.step.salt = placed.Address, hash.Sum64()
+	c.step.self, c.step.salt, c.step.faults = placed.Address, hash.Sum64(), p.faults
 
 	options := []actor.PropsOption{actor.WithGuardian(supervisor{})}
 	if p.scheduler != nil {

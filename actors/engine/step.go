@@ -29,10 +29,11 @@ type Placed struct {
 
 // Step is one call of an actor's handler. What it records takes effect when the handler returns.
 type Step struct {
-	round *round
-	self  msg.Address
-	salt  uint64
-	ids   rand.PCG
+	round  *round
+	self   msg.Address
+	salt   uint64
+	faults *Faults
+	ids    rand.PCG
 	// seeded is the round that ids was last seeded for.
 	seeded *round
 
@@ -163,6 +164,13 @@ func (s *Step) Delete(key string) { s.changes = append(s.changes, change{key: ke
 
 // Emit adds a line to the event file.
 func (s *Step) Emit(e event.Event) { s.events = append(s.events, e) }
+
+// Mark says that a rare branch was taken. Only the simulator listens.
+func (s *Step) Mark(mark msg.Mark) {
+	if s.faults != nil && s.faults.Watcher != nil {
+		s.faults.Watcher.Marked(mark)
+	}
+}
 
 // Logf adds a line to the log.
 func (s *Step) Logf(tag, format string, args ...any) {

@@ -214,6 +214,7 @@ func (a *Actor) raise(s *engine.Step, cases []*record.LostEdit) {
 		switch text := describeLosses(concerned[peer]); peer {
 		case "":
 		case envelope.User:
+			s.Mark(msg.MarkEditLost)
 			s.Noticef("LOST", "%s\n`ahub lost restore %d` puts them back; `ahub lost` lists every case", text, cases[0].ID)
 		default:
 			s.Send(msg.Bus, msg.Notify{

@@ -106,6 +106,7 @@ func (a *Actor) observed(s *engine.Step, m msg.Observed) {
 	}
 	delete(a.looks, m.ID)
 	if m.Failure != "" {
+		s.Mark(msg.MarkLookFailed)
 		s.Logf("FACTS", "the work tree could not be read: %s", m.Failure)
 	}
 	if l.suspects != nil {

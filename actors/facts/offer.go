@@ -174,6 +174,7 @@ func (a *Actor) losePath(s *engine.Step, w *watcher, why string) {
 		return
 	}
 	s.Emit(event.Capability{Peer: w.id, State: "lost", Via: string(w.path)})
+	s.Mark(msg.MarkPathLost)
 	s.Logf("FACTS", "the context path of %s is lost: %s", w.id, why)
 	w.path = ""
 	s.Send(msg.Peer(w.id), msg.PathChanged{})

@@ -42,6 +42,7 @@ func (a *Actor) reinstated(s *engine.Step, m msg.Reinstated) {
 	}
 	outcome := control.Restoration{Path: was.Path, Restored: m.Failure == "", Why: m.Failure}
 	if outcome.Restored {
+		s.Mark(msg.MarkEditRestored)
 		s.Noticef("LOST", "lost edit %d is restored in %q", was.ID, was.Path)
 		if a.guarded(&was.OwnLines) && !a.private {
 			a.follow(s, &was.OwnLines, was.Path, was.Lines)

@@ -69,6 +69,7 @@ func (a *Actor) condensed(s *engine.Step, m msg.Condensed) {
 	if c.summary == "" {
 		c.resting = true
 		s.After(condenserRest, msg.CondenserRested{})
+		s.Mark(msg.MarkNoSummary)
 		s.Logf("DIGEST", "no summary for %s, so the originals go out: %s", a.peer.ID, m.Failure)
 	}
 }

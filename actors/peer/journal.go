@@ -75,6 +75,7 @@ func (a *Actor) doubt(s *engine.Step, reason string, chosen func(*entry) bool) {
 		if e.State.Active() && chosen(e) {
 			e.State, e.Reason = record.NeedsReview, reason
 			a.save(s, e)
+			s.Mark(msg.MarkNeedsReview)
 			s.Noticef("REVIEW", "delivery %s to %s (%s) needs review: %s; see `ahub queue show %s`", e.ID, e.Peer, e.origin(), reason, e.ID)
 		}
 	}
@@ -192,6 +193,7 @@ func (a *Actor) rejected(s *engine.Step, e *entry, reason string) {
 
 func (a *Actor) giveUp(s *engine.Step, e *entry) {
 	a.peer.Exhausted++
+	s.Mark(msg.MarkGaveUp)
 	s.Noticef("FAILED", "delivery %s to %s (%s) is %s", e.ID, e.Peer, e.origin(), e.Reason)
 	for i, m := range e.messages {
 		s.Emit(event.Undeliverable{ID: m.ID, From: m.From, Peer: e.Peer})

@@ -92,6 +92,7 @@ func (a *Actor) dropStale(s *engine.Step, e *entry, at int) {
 	}
 	reason := fmt.Sprintf("stale: task #%d is no longer open for %s", item.Condition.Task, a.peer.ID)
 	a.settle(s, e, record.Discarded, reason)
+	s.Mark(msg.MarkStaleDropped)
 	s.Logf("STALE", "%s from %s: %s", message.ID, message.From, reason)
 	s.Emit(event.Stale{ID: message.ID, From: message.From, Peer: a.peer.ID, Task: item.Condition.Task})
 }

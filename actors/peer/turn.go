@@ -265,6 +265,7 @@ func (a *Actor) tick(s *engine.Step, name string) {
 	case a.watch.quietTicks <= ticksPerWatchdog:
 	case a.peer.Headless:
 		reason := fmt.Sprintf("the watchdog cancelled its turn after %v without a sign of life", a.watchdogLimit())
+		s.Mark(msg.MarkWatchdogCancelled)
 		s.Noticef("WATCHDOG", "%s: %s", a.peer.ID, reason)
 		a.abandon(s, a.handedMatching(a.inTurn), reason)
 		a.closeTurn(s)

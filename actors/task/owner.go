@@ -116,6 +116,7 @@ func (a *Actor) move(s *engine.Step, m msg.OwnerFound) {
 	t, next := &a.task, m.Placement.Owner
 	switch {
 	case next == "" && m.Ground != msg.Declined:
+		s.Mark(msg.MarkNotEscalated)
 		s.Noticef("TASK", "task #%d is not escalated, and stays with %s: %s", t.ID, t.Owner, m.Placement.Why)
 		if m.Ground == msg.Rejected {
 			a.returnForChanges(s, m.Cause)

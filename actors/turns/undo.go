@@ -87,6 +87,7 @@ func (a *Actor) announceUndo(s *engine.Step, turn *record.TurnLog, m msg.Restore
 		shareFiles(running, bounded(m.Files), func(string) bool { return true }) // these changes are not that turn's
 		s.Put(running)
 	}
+	s.Mark(msg.MarkUndone)
 	s.Noticef("UNDO", "%s was undone: %d file(s) restored", turn.Name, len(m.Files))
 	s.Send(msg.Peer(turn.Peer), msg.Preface{Line: fmt.Sprintf("The user undid your turn %s; %d file(s) are as they were before it.", turn.Name, len(m.Files))})
 	if m.Job.Context {
