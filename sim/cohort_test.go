@@ -253,7 +253,7 @@ func TestAConsoleDoneIsAnIntentAndGetsTheHeldNotices(t *testing.T) {
 	s, a, b := pair(t)
 	s.verified("c").claim(shared)
 	var console string
-	s.Narrate = func(_ time.Duration, line string) { console += line + "\n" }
+	s.Narrate = func(m Moment) { console += m.Text + "\n" }
 	a.done(1)
 	a.endTurn()
 	want(t, "the console's done", do(s.user, control.Finish{Task: 3, Summary: "x"}).State, record.InReview)

@@ -23,18 +23,18 @@ func (c *console) tell(command control.Command) { c.link.send(command, func(engi
 
 func (c *console) apply(step Step) {
 	witness := &c.world.witness
-	recent := envelope.TaskID(len(witness.tasks) - step.N/10%3)
+	recent := envelope.TaskID(len(witness.tasks) - step.N)
 	switch step.Op {
 	case OpSay:
-		send := control.Send{To: []envelope.PeerID{step.Peer}, Text: markers[step.N%len(markers)] + witness.newToken()}
+		send := control.Send{To: []envelope.PeerID{step.Peer}, Text: markers[step.way()] + witness.newToken()}
 		ask(c.link, send, func(sent control.Sent, refusal *control.Error) {
 			if refusal == nil {
 				witness.acknowledged(sent)
 			}
 		})
 	case OpAssign:
-		proposal := control.Propose{Title: witness.newToken(), Refs: record.Refs{Paths: []string{claims[step.N%len(claims)]}}}
-		switch step.N % 3 {
+		proposal := control.Propose{Title: witness.newToken(), Refs: record.Refs{Paths: []string{step.Target}}}
+		switch step.way() {
 		case 0:
 			proposal.Owner = step.Peer
 		case 1:
@@ -44,13 +44,13 @@ func (c *console) apply(step Step) {
 	case OpCancel:
 		c.tell(control.Cancel{Task: recent})
 	case OpReassign:
-		c.tell([]control.Command{control.Assign{Task: recent, Peer: step.Peer}, control.Escalate{Task: recent}}[step.N%2])
+		c.tell([]control.Command{control.Assign{Task: recent, Peer: step.Peer}, control.Escalate{Task: recent}}[step.way()])
 	case OpPII:
 		c.handlePII(step)
 	case OpFinish:
 		c.tell(control.Finish{Task: recent, Summary: "by the console"})
 	case OpRestore:
-		c.tell(control.RestoreLost{Case: uint64(1 + step.N%4)})
+		c.tell(control.RestoreLost{Case: uint64(step.N)})
 	case OpUndo:
 		ask(c.link, control.ListTurns{Peer: step.Peer}, func(list control.Turns, _ *control.Error) {
 			if len(list.Turns) > 0 {
@@ -63,7 +63,7 @@ func (c *console) apply(step Step) {
 		ask(c.link, control.ListQueue{Peer: step.Peer, Open: true}, func(open control.Rows, _ *control.Error) {
 			if len(open.Rows) > 0 {
 				row := open.Rows[step.N%len(open.Rows)]
-				c.resolve(row.ID, row.Revision, []record.Action{record.ActionRetry, record.ActionDiscard, record.ActionCompleted}[step.N/10%3])
+				c.resolve(row.ID, row.Revision, []record.Action{record.ActionRetry, record.ActionDiscard, record.ActionCompleted}[step.way()])
 			}
 		})
 	}
@@ -79,7 +79,7 @@ func (c *console) handlePII(step Step) {
 				control.Review{Task: task.ID, Verdict: "approved", Note: canary},
 				control.Assign{Task: task.ID, Peer: step.Peer},
 				control.Cancel{Task: task.ID, Reason: canary},
-			}[step.N%4])
+			}[step.way()])
 			c.world.agent(step.Peer).takeOn(task.ID)
 			return
 		}

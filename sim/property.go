@@ -49,7 +49,15 @@ const (
 	StoreIsWhole Property = "store-is-whole"
 	// OneReply: no request is answered twice.
 	OneReply Property = "one-reply"
+	// Expected: the counts that a scenario file expects.
+	Expected Property = "expectation"
 )
+
+// Properties lists those that every run is checked for.
+var Properties = []Property{
+	NoAckedMessageLost, NoUnsafeReplay, NoStaleGeneration, OneOwner, NoStaleNotice, PIIContained, NoFalseCredit, NoHeldMessageLost,
+	WorkflowNeverHeld, SettlementIsFinal, IntegrationFenced, NoFactLost, NoSilentOverwrite, StoreIsWhole, OneReply, Drains,
+}
 
 // Violation is a property that failed.
 type Violation struct {

@@ -16,12 +16,6 @@ type Reach struct {
 
 func newReach() Reach { return Reach{Marks: zeroes(msg.Marks), Failpoints: zeroes(engine.Failpoints)} }
 
-// Marked implements engine.Watcher, as does Fired.
-func (r Reach) Marked(mark msg.Mark) { r.Marks[mark]++ }
-
-// Fired counts an injected error or crash.
-func (r Reach) Fired(name engine.Failpoint) { r.Failpoints[name]++ }
-
 func (r Reach) add(other Reach) {
 	addCounts(r.Marks, other.Marks)
 	addCounts(r.Failpoints, other.Failpoints)

@@ -13,8 +13,29 @@ import (
 
 // Scenario is a run as plain data.
 type Scenario struct {
+	About string
 	Setup
-	Steps []Step
+	Steps  []Step
+	Expect []Expectation
+}
+
+func (s *Scenario) peers() (ids []string) {
+	for _, cast := range s.Agents {
+		ids = append(ids, string(cast.ID))
+	}
+	return ids
+}
+
+// Reseeded returns the scenario with other timings, choices and mishaps.
+func (s Scenario) Reseeded(seed uint64) Scenario {
+	s.Seed = seed
+	return s
+}
+
+// CrashingAt returns the scenario with a crash at one crash point, and without expectations.
+func (s Scenario) CrashingAt(point int) Scenario {
+	s.CrashAt, s.Expect = point, nil
+	return s
 }
 
 // Setup is what a run starts from. Seed decides all that the steps leave open.
@@ -25,6 +46,7 @@ type Setup struct {
 	Snapshots     bool
 	CheckFailures float64 // the chance that a check fails
 	MishapRate    float64
+	CrashAt       int // if not zero, the hub dies at this one of the crash points that it passes
 	Agents        []Cast
 }
 
@@ -38,37 +60,6 @@ type Cast struct {
 	Flakiness  float64 // how many times the mishap rate it rejects a delivery
 }
 
-// Op is something that people or the machine do to a hub.
-type Op string
-
-// The ops. Each is legal in any state, so any list of steps is a scenario.
-const (
-	OpSay       Op = "say"       // the console writes to Peer
-	OpSend      Op = "send"      // Peer writes to Other, or to all if that is itself
-	OpBurst     Op = "burst"     // Peer writes to Other many times
-	OpAssign    Op = "assign"    // the console proposes a task for Peer
-	OpPropose   Op = "propose"   // Peer proposes a task for Other, or claims it
-	OpCancel    Op = "cancel"    // the console cancels a task
-	OpReassign  Op = "reassign"  // the console gives a task to Peer, or escalates it
-	OpPII       Op = "pii"       // the console proposes a task with PII, or moves one on
-	OpRemember  Op = "remember"  // Peer saves a note
-	OpFinish    Op = "finish"    // the console reports a task done
-	OpRestore   Op = "restore"   // the console restores a lost edit
-	OpUndo      Op = "undo"      // the console undoes a turn of Peer
-	OpPause     Op = "pause"     // the console pauses Peer
-	OpResume    Op = "resume"    // the console resumes Peer
-	OpResolve   Op = "resolve"   // the console resolves a row of Peer
-	OpCut       Op = "cut"       // Peer's connection breaks
-	OpKill      Op = "kill"      // Peer's processes die, and are started again later
-	OpQuit      Op = "quit"      // Peer exits in good order, and is started again later
-	OpGhost     Op = "ghost"     // a replaced session of Peer speaks up
-	OpCrash     Op = "crash"     // the hub is killed
-	OpRestart   Op = "restart"   // the hub is stopped and started
-	OpFailpoint Op = "failpoint" // a failpoint is armed
-	OpFillDisk  Op = "fill-disk" // the disk is full for a while
-	OpClockJump Op = "clock"     // the machine sleeps, or its clock is set back
-)
-
 // Ops lists every op, the ordinary ones as often as they should be drawn.
 var Ops = []Op{
 	OpSay, OpSay, OpSend, OpSend, OpSend, OpSend, OpBurst, OpAssign, OpAssign, OpPropose, OpPropose, OpCancel,
@@ -77,14 +68,6 @@ var Ops = []Op{
 }
 
 var upsets = []Op{OpPII, OpCut, OpKill, OpQuit, OpCrash, OpRestart}
-
-// Step is an op and the wait before it.
-type Step struct {
-	AfterMs     int
-	Op          Op
-	Peer, Other envelope.PeerID
-	N           int // picks among the op's variants
-}
 
 // Generate returns the scenario of a seed: its own mix of peers, limits, workload and faults.
 func Generate(seed uint64) Scenario {
@@ -105,10 +88,9 @@ func Generate(seed uint64) Scenario {
 		}
 	}
 	for range 20 + random.IntN(60) {
-		scenario.Steps = append(scenario.Steps, Step{
-			AfterMs: random.IntN(pace), Op: oneOf(random, ops...), N: random.IntN(1000),
-			Peer: oneOf(random, scenario.Agents...).ID, Other: oneOf(random, scenario.Agents...).ID,
-		})
+		step := Step{AfterMs: random.IntN(pace), Op: oneOf(random, ops...)}.vary(random.IntN(1000))
+		step.Peer, step.Other = oneOf(random, scenario.Agents...).ID, oneOf(random, scenario.Agents...).ID
+		scenario.Steps = append(scenario.Steps, step)
 	}
 	return scenario
 }
@@ -146,10 +128,13 @@ func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.Int
 
 // Result is the outcome of a run.
 type Result struct {
-	Steps     uint64 // handler calls of the actors
-	Trace     uint64 // a hash of every commit and reply, with its time
-	Violation *Violation
-	Reach     Reach
+	Seed        uint64
+	CrashAt     int
+	CrashPoints int    // how many it passed
+	Steps       uint64 // handler calls of the actors
+	Trace       uint64 // a hash of every commit and reply, with its time
+	Violation   *Violation
+	Reach       Reach
 }
 
 // Play runs the scenario's steps in w, and then the last phase.
@@ -158,8 +143,22 @@ func (s Scenario) Play(w *World) Result {
 		w.Apply(step)
 	}
 	w.Drain()
+	for _, expectation := range s.Expect {
+		expectation.check(w)
+	}
 	w.Close()
-	return Result{Steps: w.server.steps, Trace: w.trace.Sum64(), Violation: w.Violation(), Reach: w.reach}
+	return Result{
+		Seed: s.Seed, CrashAt: s.CrashAt, CrashPoints: w.crashPoints,
+		Steps: w.server.steps, Trace: w.trace.Sum64(), Violation: w.Violation(), Reach: w.reach,
+	}
+}
+
+// Tell is Run that also returns what happened.
+func (s Scenario) Tell() (result Result, moments []Moment) {
+	w := NewWorld(engine.NewSystem(), s.Setup)
+	w.Narrate = func(m Moment) { moments = append(moments, m) }
+	result = s.Play(w)
+	return result, moments
 }
 
 // Run plays the scenario in a world of its own.

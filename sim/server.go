@@ -57,7 +57,7 @@ func (s *server) start() {
 		return
 	}
 	s.faults, s.waiting = engine.NewFaults(func() { panic(errCrash) }), map[msg.Call]func(engine.Reply){}
-	s.faults.Watcher = s.world.reach
+	s.faults.Watcher = s.world
 	s.lanes, s.observing = map[string]time.Duration{}, 0
 	s.world.witness.upsets++
 	started, meta, err := engine.Start(engine.Options{
@@ -71,6 +71,7 @@ func (s *server) start() {
 		return
 	}
 	s.engine, s.run = started, meta.Run
+	s.world.narratef(Logged, hubLane, "", "run %d of the hub starts", s.run)
 	s.wakeWriter()
 }
 

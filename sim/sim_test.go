@@ -56,9 +56,9 @@ func TestStateMachine(t *testing.T) {
 		for _, op := range Ops {
 			actions[string(op)] = func(t *rapid.T) {
 				w.Apply(Step{
-					Op: op, AfterMs: rapid.IntRange(0, 3000).Draw(t, "wait"), N: rapid.IntRange(0, 999).Draw(t, "variant"),
+					Op: op, AfterMs: rapid.IntRange(0, 3000).Draw(t, "wait"),
 					Peer: agents.Draw(t, "peer").ID, Other: agents.Draw(t, "other").ID,
-				})
+				}.vary(rapid.IntRange(0, 999).Draw(t, "variant")))
 			}
 		}
 		t.Repeat(actions)

@@ -12,17 +12,20 @@ import (
 	"ahub/protocol/record"
 )
 
-var markers = []string{"", "", "[IMPORTANT] ", "[status] ", "[FYI] "}
+// markers holds what is typed for each of the priorities.
+var markers = []string{"", "[IMPORTANT] ", "[status] ", "[FYI] "}
 
 // Apply waits for a step's time and does it.
 func (w *World) Apply(step Step) {
 	if w.Advance(time.Duration(step.AfterMs) * time.Millisecond); w.Violation() != nil {
 		return
 	}
-	w.narratef("STEP %s %s %s %d", step.Op, step.Peer, step.Other, step.N)
+	w.narrateStep(step)
 	w.server.guard(func() {
 		w.console.apply(step)
-		w.agent(step.Peer).apply(step)
+		if a := w.agent(step.Peer); a != nil {
+			a.apply(step)
+		}
 		w.server.apply(step)
 	})
 }
@@ -35,9 +38,9 @@ func (a *agent) apply(step Step) {
 	s := a.session
 	switch step.Op {
 	case OpSend:
-		a.say(control.Send{To: to, Text: markers[step.N%len(markers)]})
+		a.say(control.Send{To: to, Text: markers[step.way()]})
 	case OpBurst:
-		for range 2 + step.N%6 {
+		for range step.N {
 			a.say(control.Send{To: to})
 		}
 	case OpPropose:
@@ -55,13 +58,13 @@ func (a *agent) apply(step Step) {
 	case OpSend, OpBurst, OpPropose, OpRemember:
 		s.client.prompt()
 	case OpCut:
-		[]*link{s.holder, s.tools}[step.N%2].cut()
+		[]*link{s.holder, s.tools}[step.way()].cut()
 	case OpKill:
 		s.end()
-		a.world.after(time.Duration(step.N)*10*time.Millisecond, a.launch)
+		a.world.after(step.For, a.launch)
 	case OpQuit:
 		s.client.quit()
-		a.world.after(time.Duration(step.N)*10*time.Millisecond, a.launch)
+		a.world.after(step.For, a.launch)
 	}
 }
 
@@ -102,15 +105,15 @@ func (a *agent) haunt(n int) {
 }
 
 func (s *server) apply(step Step) {
-	w, span := s.world, time.Duration(step.N)*3*time.Millisecond
+	w := s.world
 	switch step.Op {
 	case OpClockJump:
-		w.skew += []time.Duration{8 * time.Hour, time.Minute, -time.Minute}[step.N%3]
+		w.skew += []time.Duration{step.For, -step.For}[step.way()]
 	case OpFillDisk:
 		s.disk.full = true
-		w.after(span, func() { s.disk.full = false })
+		w.after(step.For, func() { s.disk.full = false })
 	case OpCrash:
-		s.crash(span)
+		s.crash(step.For)
 	}
 	if s.engine == nil {
 		return
@@ -118,13 +121,8 @@ func (s *server) apply(step Step) {
 	switch step.Op {
 	case OpRestart:
 		_ = s.engine.Stop() // one that fails is a crash
-		s.crash(span)
+		s.crash(step.For)
 	case OpFailpoint:
-		name := engine.Failpoints[step.N%len(engine.Failpoints)]
-		action := "error"
-		if step.N/10%2 == 0 && name != engine.FailHandler {
-			action = "crash"
-		}
-		must(0, s.faults.Set(name, fmt.Sprintf("%d*off->1*return(%q)", step.N/100, action)))
+		must(0, s.faults.Set(engine.Failpoint(step.Target), fmt.Sprintf("%d*off->1*return(%q)", step.N, step.Op.Form().Ways[step.way()])))
 	}
 }

@@ -17,7 +17,8 @@ const maxListedFailures = 20
 // Search says which seeds to run: First, First+Stride and so on, up to Last.
 type Search struct {
 	First, Last uint64
-	Stride      uint64 // zero is one
+	Stride      uint64                     // zero is one
+	Scenario    func(seed uint64) Scenario // nil is Generate
 	Workers     int
 	FailFast    bool          // end at the first seed that fails
 	Progress    func(Summary) // if set, hears the outcome so far
@@ -36,6 +37,7 @@ type Summary struct {
 // Failure is a seed whose run broke a property.
 type Failure struct {
 	Seed     uint64   `json:"seed"`
+	CrashAt  int      `json:"crash_at,omitzero"`
 	Property Property `json:"property"`
 	Detail   string   `json:"detail"`
 }
@@ -43,7 +45,9 @@ type Failure struct {
 // Run runs the seeds' scenarios in order, until they or ctx end.
 func (s Search) Run(ctx context.Context) Summary {
 	const chunkSeeds = 256 // keeps memory flat however many seeds there are
-	s.Stride = max(s.Stride, 1)
+	if s.Stride = max(s.Stride, 1); s.Scenario == nil {
+		s.Scenario = Generate
+	}
 	systems := make([]*engine.System, s.Workers)
 	for i := range systems {
 		systems[i] = engine.NewSystem()
@@ -53,8 +57,8 @@ func (s Search) Run(ctx context.Context) Summary {
 	for start := s.First; ; start += chunkSeeds * s.Stride {
 		further := (s.Last - start) / s.Stride
 		over := further < chunkSeeds
-		for i, result := range s.runChunk(ctx, systems, start, min(chunkSeeds-1, further)+1) {
-			summary.add(start+uint64(i)*s.Stride, result)
+		for _, result := range s.runChunk(ctx, systems, start, min(chunkSeeds-1, further)+1) {
+			summary.add(result)
 			trace.Write(binary.BigEndian.AppendUint64(nil, result.Trace))
 			if s.FailFast && result.Violation != nil {
 				over = true
@@ -71,6 +75,16 @@ func (s Search) Run(ctx context.Context) Summary {
 	}
 }
 
+// CrashingEverywhere returns a search of the first seed's run, with a crash at each of its crash
+// points in turn. A crash may change what a file expects, so only the properties count.
+func (s Search) CrashingEverywhere() Search {
+	scenario := s.Scenario(s.First)
+	scenario.CrashAt = 0
+	s.First, s.Last, s.Stride = 1, uint64(scenario.Run(engine.NewSystem()).CrashPoints), 1
+	s.Scenario = func(point uint64) Scenario { return scenario.CrashingAt(int(point)) }
+	return s
+}
+
 // runChunk finishes every run that it begins, so that the results have no gap.
 func (s Search) runChunk(ctx context.Context, systems []*engine.System, start, count uint64) []Result {
 	ctx, stop := context.WithCancel(ctx)
@@ -85,7 +99,7 @@ func (s Search) runChunk(ctx context.Context, systems []*engine.System, start, c
 				if i >= count {
 					return
 				}
-				if results[i] = Generate(start + i*s.Stride).Run(system); s.FailFast && results[i].Violation != nil {
+				if results[i] = s.Scenario(start + i*s.Stride).Run(system); s.FailFast && results[i].Violation != nil {
 					stop()
 				}
 			}
@@ -95,13 +109,13 @@ func (s Search) runChunk(ctx context.Context, systems []*engine.System, start, c
 	return results[:min(taken.Load(), count)]
 }
 
-func (s *Summary) add(seed uint64, result Result) {
+func (s *Summary) add(result Result) {
 	s.Runs++
 	s.Steps += result.Steps
 	s.Reach.add(result.Reach)
 	if v := result.Violation; v != nil {
 		if s.Failures++; len(s.Failed) < maxListedFailures {
-			s.Failed = append(s.Failed, Failure{Seed: seed, Property: v.Property, Detail: v.Detail})
+			s.Failed = append(s.Failed, Failure{Seed: result.Seed, CrashAt: result.CrashAt, Property: v.Property, Detail: v.Detail})
 		}
 	}
 }

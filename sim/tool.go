@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ahub/actors/change"
+	"ahub/actors/msg"
 	"ahub/protocol/control"
 	"ahub/protocol/record"
 )
@@ -98,7 +99,7 @@ func (a *agent) run(t fileTool) (after control.Boundary, wrote []string) {
 		made.whole = next
 	}
 	made.unwitting = slices.DeleteFunc(slices.Clone(made.removed), func(line string) bool { return a.memory.lines[line] })
-	w.narratef("EDIT %s %s: +%q -%q", a.ID, t.path, made.added, made.removed)
+	w.narratef(Stepped, string(a.ID), "", "writes %s: +%q -%q", t.path, made.added, made.removed)
 	if t.kind == editTool || t.kind == writeTool {
 		after.Edits, wrote = []control.Edit{edit}, []string{path}
 	}
@@ -114,7 +115,7 @@ func (a *agent) readFact(text string) {
 		}
 	}
 	if strings.Contains(text, "[agent-hub fact") {
-		a.world.narratef("FACT %s reads %q", a.ID, text)
+		a.world.narratef(Read, string(a.ID), msg.Facts.String(), "reads %q", text)
 	}
 	a.world.witness.factRead(a, text)
 }

@@ -2,12 +2,14 @@ package sim
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"ahub/actors/engine"
+	"ahub/actors/msg"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
@@ -77,6 +79,7 @@ func newWitness(w *World) witness {
 func (w *witness) fail(property Property, format string, args ...any) {
 	if w.violation == nil {
 		w.violation = &Violation{Property: property, At: w.world.elapsed, Detail: fmt.Sprintf(format, args...)}
+		w.world.narratef(Violated, hubLane, "", "%s: %s", property, w.violation.Detail)
 	}
 }
 
@@ -117,6 +120,7 @@ func (w *witness) saw(peer envelope.PeerID, d *control.Delivery) []sighting {
 		if stored := w.messages[m.id]; stored == nil || m.body != "" && m.body != stored.Body {
 			w.fail(NoAckedMessageLost, "%s read message %s, which is not stored with that text", peer, m.id)
 		}
+		w.world.narratef(Read, string(peer), msg.Peer(peer).String(), "%s reads %.8s by %s", peer, m.id, d.Route)
 		if w.seen[c] == nil {
 			w.seen[c] = &reading{}
 		}
@@ -135,12 +139,10 @@ func (w *witness) noted(note *engine.Note) {
 	if w.contained("the log", []byte(note.Notice)); note.Message != nil {
 		w.contained("the log", []byte(note.Message.Body))
 	}
-	if narrate := w.world.Narrate; narrate != nil {
-		text := note.Notice
-		if m := note.Message; m != nil {
-			text = fmt.Sprintf("%s -> %v [%s %s] %q %s", m.From, m.To, m.Priority, m.ID, m.Body, text)
-		}
-		narrate(w.world.elapsed, note.Tag+" "+text)
+	if m := note.Message; m != nil {
+		w.world.narratef(Sent, msg.Bus.String(), string(m.From), "%s to %v, %s %.8s: %q %s", m.From, m.To, m.Priority, m.ID, m.Body, note.Notice)
+	} else {
+		w.world.narratef(Logged, cmp.Or(note.By.String(), hubLane), "", "%s %s", note.Tag, note.Notice)
 	}
 	if note.Tag == "STORE" || note.Tag == "FAILED" || strings.Contains(note.Notice, "could not be read") {
 		w.upsets++

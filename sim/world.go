@@ -5,7 +5,6 @@ package sim
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"ahub/actors/engine"
 	"ahub/actors/hub"
+	"ahub/actors/msg"
 	"ahub/protocol/envelope"
 	"ahub/protocol/routing"
 )
@@ -30,16 +30,17 @@ type World struct {
 	reach         Reach
 	checkFailures float64
 	// mishapRate is the chance of each small fault of an agent or a link. The last phase has none.
-	mishapRate float64
-	draining   bool
-	// Narrate, if set, hears each line of the hub's log and each step.
-	Narrate func(at time.Duration, line string)
+	mishapRate           float64
+	draining             bool
+	crashAt, crashPoints int
+	// Narrate, if set, hears what happens.
+	Narrate func(Moment)
 }
 
 // NewWorld starts a hub and its agents. Runs that follow each other may share a system.
 func NewWorld(system *engine.System, setup Setup) *World {
 	w := &World{random: rand.New(rand.NewPCG(setup.Seed, 1)), mishapRate: setup.MishapRate, checkFailures: setup.CheckFailures}
-	w.tree, w.reach = newTree(), newReach()
+	w.tree, w.reach, w.crashAt = newTree(), newReach(), setup.CrashAt
 	policy := routing.Default()
 	w.trace.Reset()
 	w.witness = newWitness(w)
@@ -82,12 +83,6 @@ func (w *World) mix(n uint64, data []byte) {
 	_, _ = w.trace.Write(data)
 }
 
-func (w *World) narratef(format string, args ...any) {
-	if w.Narrate != nil {
-		w.Narrate(w.elapsed, fmt.Sprintf(format, args...))
-	}
-}
-
 func (w *World) chance(p float64) bool { return w.random.Float64() < p }
 
 func (w *World) mishap() bool { return w.chance(w.mishapRate) }
@@ -112,4 +107,25 @@ func (w *World) agent(id envelope.PeerID) *agent {
 		}
 	}
 	return nil
+}
+
+// Passing implements engine.Watcher, as do Marked and Fired. A handler stores nothing, so a
+// crash in it equals one before its commit.
+func (w *World) Passing(name engine.Failpoint) {
+	if name == engine.FailHandler {
+		return
+	}
+	if w.crashPoints++; w.crashPoints == w.crashAt {
+		w.Fired(name)
+		panic(errCrash)
+	}
+}
+
+// Marked counts a rare branch.
+func (w *World) Marked(mark msg.Mark) { w.reach.Marks[mark]++ }
+
+// Fired counts an injected error or crash.
+func (w *World) Fired(name engine.Failpoint) {
+	w.reach.Failpoints[name]++
+	w.narratef(Faulted, hubLane, "", "%s fires", name)
 }

@@ -34,13 +34,14 @@ var ErrInjected = errors.New("injected fault")
 type Faults struct {
 	points registry
 	crash  func()
-	// Watcher, if set before the hub starts, hears of every mark and injected fault.
+	// Watcher, if set before the hub starts, hears of every mark and failpoint.
 	Watcher Watcher
 }
 
 // Watcher is how the simulator learns what a run reached.
 type Watcher interface {
 	Marked(msg.Mark)
+	Passing(Failpoint)
 	Fired(Failpoint)
 }
 
@@ -59,6 +60,9 @@ func (f *Faults) Set(name Failpoint, term string) error {
 func (f *Faults) Hit(name Failpoint) error {
 	if f == nil {
 		return nil
+	}
+	if f.Watcher != nil {
+		f.Watcher.Passing(name)
 	}
 	value, _ := f.points.Eval(string(name)) // the error says only that it is not armed
 	if value == nil {

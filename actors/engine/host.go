@@ -63,5 +63,6 @@ type Reply struct {
 type Note struct {
 	control.Entry
 	Tag     string
+	By      msg.Address // zero for the engine itself
 	LogOnly bool
 }

@@ -174,12 +174,12 @@ func (s *Step) Mark(mark msg.Mark) {
 
 // Logf adds a line to the log.
 func (s *Step) Logf(tag, format string, args ...any) {
-	s.notes = append(s.notes, Note{Tag: tag, LogOnly: true, Entry: control.Entry{At: s.Now(), Notice: fmt.Sprintf(format, args...)}})
+	s.notes = append(s.notes, Note{Tag: tag, By: s.self, LogOnly: true, Entry: control.Entry{At: s.Now(), Notice: fmt.Sprintf(format, args...)}})
 }
 
 // Noticef tells the console, and adds a line to the log.
 func (s *Step) Noticef(tag, format string, args ...any) {
-	s.notes = append(s.notes, Note{Tag: tag, Entry: control.Entry{At: s.Now(), Notice: fmt.Sprintf(format, args...)}})
+	s.notes = append(s.notes, Note{Tag: tag, By: s.self, Entry: control.Entry{At: s.Now(), Notice: fmt.Sprintf(format, args...)}})
 }
 
 // Show puts a message on the console and in the log, with why nobody got it if that is so.

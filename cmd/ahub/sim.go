@@ -1,155 +1,181 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"math"
+	"io"
+	"io/fs"
 	"os"
-	"runtime"
 	"runtime/debug"
-	"strconv"
 	"strings"
-	"time"
 
-	"golang.org/x/term"
+	"al.essio.dev/pkg/shellescape"
+	"github.com/google/renameio/v2"
 
-	"ahub/actors/engine"
 	"ahub/cmd/ahub/internal/build"
+	"ahub/cmd/ahub/internal/console"
+	"ahub/protocol/spelling"
+	"ahub/scenarios"
 	"ahub/sim"
+	"ahub/sim/timeline"
 )
 
+// simGCPercent suits a run, whose heap is small and all of it garbage soon.
+const simGCPercent = 800
+
 type simCmd struct {
-	Run simRunCmd `cmd:"" help:"Run the hub's actors under seeded faults, and check their properties."`
+	Run    simRunCmd    `cmd:"" help:"Run the hub's actors under seeded faults, and check their properties."`
+	Replay simReplayCmd `cmd:"" help:"Run one scenario or seed, and show what happened."`
+	Shrink simShrinkCmd `cmd:"" help:"Cut a failing scenario or seed down to a small scenario file."`
+	List   simListCmd   `cmd:"" help:"List the scenarios, steps, properties, failpoints and marks."`
 }
 
-type simRunCmd struct {
+// pick names one run.
+type pick struct {
+	Scenario string  `arg:"" optional:"" help:"A scenario's name or file. Without one, the seed makes its own."`
+	Seed     *uint64 `placeholder:"N" help:"The seed, in place of the scenario's own."`
+	CrashAt  int     `placeholder:"N" help:"Crash the hub at this crash point, as --crash-everywhere did."`
+}
+
+// String returns the arguments that name the run again.
+func (p pick) String() string {
+	text := fmt.Sprintf("--seed %d", *p.Seed)
+	if p.CrashAt > 0 {
+		text += fmt.Sprintf(" --crash-at %d", p.CrashAt)
+	}
+	if p.Scenario != "" {
+		text = shellescape.Quote(p.Scenario) + " " + text
+	}
+	return text
+}
+
+func (p pick) load() (scenario sim.Scenario, err error) {
+	switch {
+	case p.Scenario != "":
+		if scenario, err = loadScenario(p.Scenario); p.Seed != nil {
+			scenario = scenario.Reseeded(*p.Seed)
+		}
+	case p.Seed != nil:
+		scenario = sim.Generate(*p.Seed)
+	default:
+		err = errors.New("name a scenario, a file or a --seed; `ahub sim list` has the names")
+	}
+	if p.CrashAt > 0 {
+		scenario = scenario.CrashingAt(p.CrashAt)
+	}
+	return scenario, err
+}
+
+// loadScenario prefers a file to the shipped scenario of that name.
+func loadScenario(name string) (sim.Scenario, error) {
+	var file fs.File
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		if file, err = scenarios.Files.Open(name + scenarios.Suffix); err != nil {
+			return sim.Scenario{}, fmt.Errorf("%q is neither a file nor a scenario's name; `ahub sim list` has the names", name)
+		}
+	}
+	if err != nil {
+		return sim.Scenario{}, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, spelling.MaxFileBytes+1))
+	if err != nil {
+		return sim.Scenario{}, fmt.Errorf("%w; name a scenario file", err)
+	}
+	return sim.Parse(name, data)
+}
+
+type simReplayCmd struct {
 	format
-	Seeds    *seedRange    `placeholder:"A..B" aliases:"seed" help:"The seeds to run: a range, or one (default 1..1000, or all with --for)."`
-	For      time.Duration `placeholder:"DURATION" help:"Stop after this long, such as 90s or 2h."`
-	Jobs     uint8         `placeholder:"N" help:"How many runs go at once (default one per core)."`
-	Shard    shard         `placeholder:"I/N" default:"1/1" help:"Run the I-th seed of every N, to share a search among machines."`
-	FailFast bool          `help:"Stop at the first seed that fails."`
-	Verbose  bool          `short:"v" help:"Print the steps and the hub's log of the first seed, and run no other."`
+	pick
+	Verbose bool   `short:"v" help:"Print what happens."`
+	HTML    string `placeholder:"FILE" help:"Write a timeline that a browser opens."`
 }
 
-func (simRunCmd) Help() string {
-	return `Needs no hub and no project. A seed gives the same run on any machine. Exits 1 if a property fails.
+func (simReplayCmd) Help() string {
+	return `Exits 1 if a property or an expectation fails.
 
 Examples:
-  ahub sim run --seeds 1..1000 --json
-  ahub sim run --for 10m --shard 2/4
-  ahub sim run --seed 42 --verbose`
+  ahub sim replay send-across-a-crash --html run.html
+  ahub sim replay --seed 42 --verbose`
 }
 
-type seedRange struct{ first, last uint64 }
-
-func (r *seedRange) UnmarshalText(text []byte) error {
-	first, last, _ := strings.Cut(string(text), "..")
-	var firstErr, lastErr error
-	r.first, firstErr = strconv.ParseUint(first, 10, 64)
-	r.last, lastErr = strconv.ParseUint(cmp.Or(last, string(text)), 10, 64)
-	if firstErr != nil || lastErr != nil || r.first > r.last {
-		return fmt.Errorf("%q is no range of seeds; write one like 1..1000, or a single number", text)
-	}
-	return nil
+type replayReport struct {
+	Build     string       `json:"build"`
+	Seed      uint64       `json:"seed"`
+	Steps     uint64       `json:"steps"`
+	TraceHash string       `json:"trace_hash"`
+	Property  sim.Property `json:"property,omitempty"`
+	Detail    string       `json:"detail,omitempty"`
 }
 
-type shard struct{ index, count uint64 }
-
-func (s *shard) UnmarshalText(text []byte) error {
-	index, count, _ := strings.Cut(string(text), "/")
-	var indexErr, countErr error
-	s.index, indexErr = strconv.ParseUint(index, 10, 16)
-	s.count, countErr = strconv.ParseUint(count, 10, 16)
-	if indexErr != nil || countErr != nil || s.index < 1 || s.index > s.count {
-		return fmt.Errorf("%q is no shard; write one from 1/N to N/N, like 2/4, with N at most %d", text, math.MaxUint16)
-	}
-	return nil
-}
-
-func (c simRunCmd) search() (sim.Search, error) {
-	seeds := seedRange{1, 1000}
-	switch {
-	case c.For < 0:
-		return sim.Search{}, fmt.Errorf("--for %v is in the past; give a time like 90s", c.For)
-	case c.Seeds != nil:
-		seeds = *c.Seeds
-	case c.For > 0:
-		seeds.last = math.MaxUint64
-	}
-	if seeds.last-seeds.first < c.Shard.index-1 {
-		return sim.Search{}, fmt.Errorf("shard %d/%d has none of the seeds %d..%d; give more seeds or fewer shards", c.Shard.index, c.Shard.count, seeds.first, seeds.last)
-	}
-	return sim.Search{
-		First: seeds.first + c.Shard.index - 1, Last: seeds.last, Stride: c.Shard.count,
-		Workers: cmp.Or(int(c.Jobs), runtime.GOMAXPROCS(0)), FailFast: c.FailFast,
-	}, nil
-}
-
-// searchReport names the build because a seed gives the same run only within one.
-type searchReport struct {
-	Build string `json:"build"`
-	sim.Summary
-}
-
-func (c simRunCmd) Run(ctx context.Context) error {
-	search, err := c.search()
+func (c simReplayCmd) Run() error {
+	scenario, err := c.load()
 	if err != nil {
 		return err
 	}
-	if c.Verbose {
-		return narrate(search.First)
+	result, moments := scenario.Tell()
+	report := replayReport{Build: build.Version(), Seed: scenario.Seed, Steps: result.Steps, TraceHash: fmt.Sprintf("%016x", result.Trace)}
+	outcome := "passed"
+	if v := result.Violation; v != nil {
+		report.Property, report.Detail, outcome = v.Property, v.Detail, "broke "+console.Line(v.Error())
 	}
-	debug.SetGCPercent(800) // a run's heap is small, and all of it garbage soon
-	began := time.Now()
-	report := searchReport{Build: build.Version(), Summary: c.watch(ctx, search)}
-	if err := show(c.format, report, func() string { return report.text(time.Since(began)) }); err != nil {
-		return err
-	}
-	if report.Failures > 0 {
-		return exitStatus(1)
-	}
-	if ctx.Err() != nil {
-		return fmt.Errorf("interrupted after %d runs", report.Runs)
-	}
-	return nil
-}
-
-// watch runs the search for as long as was asked, and shows a terminal how far it is.
-func (c simRunCmd) watch(ctx context.Context, search sim.Search) sim.Summary {
-	if c.For > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, c.For)
-		defer cancel()
-	}
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		const clearLine = "\r\x1b[K"
-		defer fmt.Fprint(os.Stderr, clearLine)
-		search.Progress = func(sofar sim.Summary) {
-			fmt.Fprintf(os.Stderr, "%s%d runs, %d failures", clearLine, sofar.Runs, sofar.Failures)
+	if c.HTML != "" {
+		run := timeline.Run{Name: cmp.Or(c.Scenario, "A generated run"), Build: report.Build, Scenario: scenario, Moments: moments, Violation: result.Violation}
+		if err := writeTimeline(c.HTML, run); err != nil {
+			return err
 		}
 	}
-	return search.Run(ctx)
+	err = show(c.format, report, func() string {
+		var text strings.Builder
+		for _, moment := range moments {
+			if c.Verbose {
+				text.WriteString(console.Line(moment.String()) + "\n")
+			}
+		}
+		return fmt.Sprintf("%sseed %d %s\n%d actor steps in build %s, trace %s\n", &text, report.Seed, outcome, report.Steps, report.Build, report.TraceHash)
+	})
+	if err == nil && result.Violation != nil {
+		return exitStatus(1)
+	}
+	return err
 }
 
-func (r searchReport) text(took time.Duration) string {
-	var text strings.Builder
-	for _, failure := range r.Failed {
-		fmt.Fprintf(&text, "seed %d broke %s in build %s: %s\n  see it with: ahub sim run --seed %d --verbose\n",
-			failure.Seed, failure.Property, r.Build, failure.Detail, failure.Seed)
+func writeTimeline(path string, run timeline.Run) error {
+	if strings.HasSuffix(path, scenarios.Suffix) || path == run.Name {
+		return fmt.Errorf("--html would overwrite the scenario %q; give it a name like run.html", path)
 	}
-	fmt.Fprintf(&text, "%d runs, %d failures, %d actor steps in %v, trace %s\n",
-		r.Runs, r.Failures, r.Steps, took.Round(time.Millisecond), r.TraceHash)
-	return text.String()
+	var page bytes.Buffer
+	if err := timeline.Write(&page, run); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, page.Bytes(), 0o644)
 }
 
-func narrate(seed uint64) error {
-	scenario := sim.Generate(seed)
-	world := sim.NewWorld(engine.NewSystem(), scenario.Setup)
-	world.Narrate = func(at time.Duration, line string) { fmt.Printf("%9.3f %s\n", at.Seconds(), line) }
-	if violation := scenario.Play(world).Violation; violation != nil {
-		return violation
+type simShrinkCmd struct{ pick }
+
+func (simShrinkCmd) Help() string {
+	return `Prints a scenario that breaks the same property. Ctrl-C prints the smallest so far.
+
+Examples:
+  ahub sim shrink --seed 42 > small.scenario
+  ahub sim shrink mine.scenario > small.scenario`
+}
+
+func (c simShrinkCmd) Run(ctx context.Context) error {
+	scenario, err := c.load()
+	if err != nil {
+		return err
 	}
-	return nil
+	debug.SetGCPercent(simGCPercent)
+	small, violation := sim.Shrink(ctx, scenario)
+	if violation == nil {
+		return fmt.Errorf("seed %d passes, so there is nothing to shrink; `ahub sim run` searches for one that fails", scenario.Seed)
+	}
+	small.About = fmt.Sprintf("Shrunk from %d steps in build %s. It breaks %s", len(scenario.Steps), build.Version(), console.Line(violation.Error()))
+	return emit(small.String())
 }
