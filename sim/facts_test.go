@@ -235,3 +235,12 @@ func TestAFactWithItsRecipientsOwnLinesNamesItToo(t *testing.T) {
 		})
 	}
 }
+
+func TestAMembersFirstEditOfAFileIsNamedToTheOthers(t *testing.T) {
+	_, a, b := pair(t)
+	a.overwrite("lib/new.go", "first;\n")
+	b.sees("lib/new.go", "!first;")
+	a.edit("lib/new.go", "first;", "second;")
+	b.sees("lib/new.go (changed by a)", "+second;")
+	a.seesNothing()
+}

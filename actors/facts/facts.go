@@ -224,6 +224,18 @@ func (a *Actor) named(peer envelope.PeerID) []string {
 	return namedBy(record.Cohort{Members: a.fellows(peer)})
 }
 
+// broughtIn reports whether a file is covered for a peer only since another member edited it.
+// A view that started from the file as it is would hide that edit.
+func (a *Actor) broughtIn(peer envelope.PeerID, path string) (edited bool) {
+	for _, m := range a.fellows(peer) {
+		if slices.Contains(m.Work.Paths, path) {
+			return false
+		}
+		edited = edited || m.Owner != peer && slices.Contains(m.Work.Edited, path)
+	}
+	return edited
+}
+
 // setPrivacy switches tracking at once. What changes while it is off is never shown or judged.
 func (a *Actor) setPrivacy(s *engine.Step, on bool) {
 	if a.private == on {

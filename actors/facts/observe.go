@@ -159,7 +159,7 @@ func (a *Actor) apply(l *look, m msg.Observed) {
 		}
 		named := a.named(w.id)
 		for _, path := range named {
-			if f := a.files[path]; f != nil && f.observedAt == a.clock {
+			if f := a.files[path]; f != nil && f.observedAt == a.clock && w.views[path] == nil && !a.broughtIn(w.id, path) {
 				w.start(f)
 			}
 		}
