@@ -9,6 +9,7 @@ import (
 
 	"ahub/actors/change"
 	"ahub/protocol/control"
+	"ahub/protocol/record"
 )
 
 func TestADiffAppliesBothWays(t *testing.T) {
@@ -64,6 +65,33 @@ func TestReplay(t *testing.T) {
 	}
 	if got, clean := change.Replay("", change.Diff("", second), lost); !clean || got != second {
 		t.Errorf("a deleted file came back as %q", got)
+	}
+}
+
+func TestReplayEndsWithWhatTheOwnerLastHad(t *testing.T) {
+	const check, top, end = "if err != nil {\nreturn err\n}\n", "one\ntwo\n", "three\nfour\n"
+	for what, c := range map[string]struct {
+		versions []string
+		stale    int
+		lost     string
+	}{
+		"a line that it had replaced stays away": {
+			[]string{top + end, top + "draft\n" + end, top + "final\n" + end, top + "final\n" + end + "mine\n"}, 2, "mine",
+		},
+		"a line that it had deleted stays away": {
+			[]string{top + end, top + "mine\ndebug\n" + end, top + "mine\n" + end}, 0, "mine",
+		},
+		"lines that the file also has elsewhere come back": {
+			[]string{check + top + end, check + top + "mine\n" + end, check + top + "mine\n" + check + end}, 0, "mine",
+		},
+	} {
+		var hunks []record.Hunk
+		for i, version := range c.versions[1:] {
+			hunks = append(hunks, change.Diff(c.versions[i], version)...)
+		}
+		if got, clean := change.Replay(c.versions[c.stale], hunks, []string{c.lost}); !clean || got != c.versions[len(c.versions)-1] {
+			t.Errorf("%s: got %q, %v", what, got, clean)
+		}
 	}
 }
 

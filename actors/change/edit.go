@@ -98,17 +98,18 @@ func onlyPlace(lines, block []string) int {
 	return found
 }
 
-// Replay makes an owner's hunks again where text lacks them. It succeeds if that brings back all of lost.
+// Replay makes again those of an owner's hunks that lead to the lost lines, and those that went on
+// from a line so brought back. It succeeds if that brings back all of lost.
 func Replay(text string, hunks []record.Hunk, lost []string) (string, bool) {
-	lines := split(text)
-	for _, h := range hunks {
-		if squeezed := Squeeze(join(lines)); len(Missing(squeezed, Telling(h.New))) == 0 {
-			continue
-		}
+	lines, original := split(text), Squeeze(text)
+	leads := leadingTo(original, hunks, lost)
+	for i, h := range hunks {
+		needed := leads[i] && len(Missing(Squeeze(join(lines)), h.New)) > 0
 		// Others may have changed the context since, so less and less of it is asked for.
 		for _, width := range [][2]int{{2, 2}, {1, 1}, {2, 0}, {0, 2}, {1, 0}, {0, 1}} {
 			before, after := h.Before[max(0, len(h.Before)-width[0]):], h.After[:min(len(h.After), width[1])]
-			if at := onlyPlace(lines, slices.Concat(before, h.Old, after)); at >= 0 {
+			block := slices.Concat(before, h.Old, after)
+			if at := onlyPlace(lines, block); at >= 0 && (needed || len(Missing(original, block)) > 0) {
 				lines = slices.Replace(lines, at+len(before), at+len(before)+len(h.Old), h.New...)
 				break
 			}
@@ -116,4 +117,15 @@ func Replay(text string, hunks []record.Hunk, lost []string) (string, bool) {
 	}
 	text = join(lines)
 	return text, len(Missing(Squeeze(text), lost)) == 0
+}
+
+// leadingTo marks the hunks that write a lost line, or an earlier form of one, that text lacks.
+func leadingTo(text Squeezed, hunks []record.Hunk, lost []string) []bool {
+	leads, wanted := make([]bool, len(hunks)), Missing(text, lost)
+	for i, h := range slices.Backward(hunks) {
+		if leads[i] = slices.ContainsFunc(h.New, func(line string) bool { return slices.Contains(wanted, line) }); leads[i] {
+			wanted = append(wanted, Missing(text, h.Old)...)
+		}
+	}
+	return leads
 }
