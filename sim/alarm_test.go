@@ -118,3 +118,16 @@ func TestAlarmsThatWaitDoNotFillTheQueue(t *testing.T) {
 	b.say("a", "still gets in")
 	a.listen(record.RouteInbox).has("still gets in", "Lost edit")
 }
+
+func TestLinesThatComeBackFromAStashAreWatchedAgain(t *testing.T) {
+	s, a, b, head := owners(t)
+	edited := s.text(shared)
+	for _, text := range []string{head, edited} {
+		a.beginTool()
+		s.shell("a", shared, text)
+		a.endTool()
+	}
+	b.overwrite(shared, head)
+	want(t, "cases", len(s.lost()), 2)
+	a.listen(record.RouteBoundary).has("Lost edit 2", "b overwrote them", "+call(first, second);")
+}

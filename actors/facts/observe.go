@@ -83,6 +83,11 @@ func (a *Actor) relative(b *control.Boundary) (handled []string) {
 // watchlist returns what to look at on each of a peer's boundaries.
 func (a *Actor) watchlist(w *watcher) []string {
 	paths := slices.Collect(maps.Keys(a.alarm.lines))
+	for _, lost := range a.alarm.cases {
+		if a.mayReturn(lost) {
+			paths = append(paths, lost.Path)
+		}
+	}
 	if named := a.named(w.id); len(named) > 0 {
 		paths = slices.Concat(paths, named, w.touched, w.kept)
 	}
@@ -114,6 +119,7 @@ func (a *Actor) observed(s *engine.Step, m msg.Observed) {
 	}
 	if l.void = l.void || m.Failure != "" || a.private; !l.void {
 		a.apply(l, m)
+		a.watchReturned(s)
 	}
 	if l.target != nil {
 		answer := msg.Target{ID: l.target.ID}

@@ -55,3 +55,21 @@ func (a *Actor) reinstated(s *engine.Step, m msg.Reinstated) {
 	}
 	s.Reply(m.Job.Call, outcome)
 }
+
+// mayReturn reports whether a case's lines would matter again if they came back, as from a stash.
+func (a *Actor) mayReturn(lost *record.LostEdit) bool {
+	return !lost.Restored() && a.guarded(&lost.OwnLines) &&
+		!slices.ContainsFunc(a.alarm.lines[lost.Path], func(o *record.OwnLines) bool { return o.Task == lost.Task })
+}
+
+// watchReturned takes up the lines of the cases whose files have just been seen to have them all again.
+func (a *Actor) watchReturned(s *engine.Step) {
+	room := linesRoomBytes
+	for _, lost := range slices.Backward(a.alarm.cases) {
+		f := a.files[lost.Path]
+		if room > 0 && f != nil && f.observedAt == a.clock && a.mayReturn(lost) && len(change.Missing(change.Squeeze(f.current.text), lost.Lines)) == 0 {
+			room -= weigh(&lost.OwnLines)
+			a.follow(s, &lost.OwnLines, lost.Path, lost.Lines)
+		}
+	}
+}
