@@ -59,6 +59,12 @@ func TestTheAlarmStaysQuiet(t *testing.T) {
 			s.shell("b", "src/new.go", s.text(shared))
 			s.shell("b", shared, head)
 		},
+		"for a file that is split in two": func(s *stage, a, _ *player, head string) {
+			a.add(2, "other(third);")
+			s.shell("b", "src/one.go", "call(first, second);\n")
+			s.shell("b", "src/two.go", "other(third);\n")
+			s.shell("b", shared, head)
+		},
 		"for a formatter": func(s *stage, _, _ *player, _ string) {
 			s.shell("b", shared, strings.Replace(s.text(shared), "call(first, second)", "  call(\n\tfirst,\n\tsecond)", 1))
 		},

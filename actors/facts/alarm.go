@@ -155,8 +155,8 @@ func (a *Actor) sentence(s *engine.Step, l *look, found msg.Observed) {
 	a.answer(s, l)
 }
 
-// notMoved returns the lines of a suspicion that are neither back in their file, nor all together
-// in another one. A single line that some other file happens to have is no move.
+// notMoved returns the lines of a suspicion that are neither back in their file, nor all in
+// other ones. A single line that some other file happens to have is no move.
 func (a *Actor) notMoved(s *engine.Step, suspected *suspicion, found msg.Observed) []string {
 	lines, owned := suspected.unwitting(), suspected.owned
 	for _, state := range found.Files {
@@ -172,7 +172,28 @@ func (a *Actor) notMoved(s *engine.Step, suspected *suspicion, found msg.Observe
 			return nil
 		}
 	}
+	if a.scattered(s, owned, lines, found) {
+		return nil
+	}
 	return lines
+}
+
+// scattered reports whether other files have all of lines between them, and follows the lines there.
+func (a *Actor) scattered(s *engine.Step, owned *record.OwnLines, lines []string, found msg.Observed) bool {
+	moved := map[string][]string{}
+	for _, state := range found.Files {
+		text := change.Squeeze(state.Text)
+		if here := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !text.Has(line) }); len(here) > 0 {
+			moved[state.Path], lines = here, change.Missing(text, lines)
+		}
+	}
+	if len(lines) > 0 {
+		return false
+	}
+	for _, path := range slices.Sorted(maps.Keys(moved)) {
+		a.follow(s, &record.OwnLines{Task: owned.Task, Owner: owned.Owner}, path, moved[path]) // its hunks fit none of the parts
+	}
+	return true
 }
 
 // follow goes on watching lines in the file that they were moved to.
