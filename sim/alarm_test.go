@@ -137,3 +137,14 @@ func TestLinesThatComeBackFromAStashAreWatchedAgain(t *testing.T) {
 	want(t, "cases", len(s.lost()), 2)
 	a.listen(record.RouteBoundary).has("Lost edit 2", "b overwrote them", "+call(first, second);")
 }
+
+func TestRestoredLinesAreWatchedBesideThoseThatStayed(t *testing.T) {
+	s, a, b, _ := owners(t)
+	stale := s.text(shared)
+	a.add(2, "other(third);")
+	b.overwrite(shared, stale)
+	want(t, "restored", do(s.user, control.RestoreLost{Case: 1}).Restored, true)
+	b.endTool()
+	b.overwrite(shared, stale)
+	want(t, "cases", len(s.lost()), 2)
+}

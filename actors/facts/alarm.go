@@ -196,16 +196,24 @@ func (a *Actor) scattered(s *engine.Step, owned *record.OwnLines, lines []string
 	return true
 }
 
-// follow goes on watching lines in the file that they were moved to.
+// follow goes on watching lines in the file that they were moved to, or have come back to.
 func (a *Actor) follow(s *engine.Step, from *record.OwnLines, path string, lines []string) {
-	taken := slices.ContainsFunc(a.alarm.lines[path], func(o *record.OwnLines) bool { return o.Task == from.Task })
-	if !taken && !a.Policy.Sensitive(path) && len(a.alarm.lines) < maxOwnedFiles {
-		moved := &record.OwnLines{Task: from.Task, Owner: from.Owner, Path: path, Lines: lines, Hunks: from.Hunks}
-		a.alarm.lines[path] = append(a.alarm.lines[path], moved)
-		s.Put(moved)
-		if f := a.files[path]; f != nil {
-			f.unchecked = true
+	owned := a.linesOf(from.Task, path)
+	if owned == nil {
+		if a.Policy.Sensitive(path) || len(a.alarm.lines) >= maxOwnedFiles {
+			return
 		}
+		owned = &record.OwnLines{Task: from.Task, Owner: from.Owner, Path: path, Hunks: from.Hunks}
+		a.alarm.lines[path] = append(a.alarm.lines[path], owned)
+	}
+	for _, line := range lines {
+		if owned.Owner == from.Owner && takes(owned, line) {
+			owned.Lines = append(owned.Lines, line)
+		}
+	}
+	s.Put(owned)
+	if f := a.files[path]; f != nil {
+		f.unchecked = true
 	}
 }
 

@@ -65,8 +65,7 @@ func (a *Actor) own(s *engine.Step, peer envelope.PeerID, f *file, t *transition
 	for _, hunk := range change.Diff(t.before.text, t.after.text) {
 		for _, line := range change.Telling(hunk.New) {
 			// A line that was there before cannot be told from the one that was.
-			if len(owned.Lines) < maxOwnLines && !slices.Contains(owned.Lines, line) && !before.Has(line) &&
-				!a.Policy.Sensitive(line) && sizeOf(owned.Lines)+len(line) < ownBytes {
+			if takes(owned, line) && !before.Has(line) && !a.Policy.Sensitive(line) {
 				owned.Lines, added = append(owned.Lines, line), added+1
 			}
 		}
@@ -84,6 +83,19 @@ func (a *Actor) own(s *engine.Step, peer envelope.PeerID, f *file, t *transition
 	if t.after != f.current { // it was overwritten before its tool reported
 		a.suspect(f, f.transitions[len(f.transitions)-1])
 	}
+}
+
+// linesOf returns what is watched for a task in a file, if anything.
+func (a *Actor) linesOf(task envelope.TaskID, path string) *record.OwnLines {
+	if at := slices.IndexFunc(a.alarm.lines[path], func(o *record.OwnLines) bool { return o.Task == task }); at >= 0 {
+		return a.alarm.lines[path][at]
+	}
+	return nil
+}
+
+// takes reports whether owned lacks line, and has room for it.
+func takes(owned *record.OwnLines, line string) bool {
+	return len(owned.Lines) < maxOwnLines && !slices.Contains(owned.Lines, line) && sizeOf(owned.Lines)+len(line) < ownBytes
 }
 
 func sizeOf(lines []string) (size int) {

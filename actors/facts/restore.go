@@ -58,8 +58,7 @@ func (a *Actor) reinstated(s *engine.Step, m msg.Reinstated) {
 
 // mayReturn reports whether a case's lines would matter again if they came back, as from a stash.
 func (a *Actor) mayReturn(lost *record.LostEdit) bool {
-	return !lost.Restored() && a.guarded(&lost.OwnLines) &&
-		!slices.ContainsFunc(a.alarm.lines[lost.Path], func(o *record.OwnLines) bool { return o.Task == lost.Task })
+	return !lost.Restored() && a.guarded(&lost.OwnLines) && a.linesOf(lost.Task, lost.Path) == nil
 }
 
 // watchReturned takes up the lines of the cases whose files have just been seen to have them all again.
