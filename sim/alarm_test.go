@@ -59,6 +59,12 @@ func TestTheAlarmStaysQuiet(t *testing.T) {
 			s.shell("b", "src/new.go", s.text(shared))
 			s.shell("b", shared, head)
 		},
+		"for a file that is split in two": func(s *stage, a, _ *player, head string) {
+			a.add(2, "other(third);")
+			s.shell("b", "src/one.go", "call(first, second);\n")
+			s.shell("b", "src/two.go", "other(third);\n")
+			s.shell("b", shared, head)
+		},
 		"for a formatter": func(s *stage, _, _ *player, _ string) {
 			s.shell("b", shared, strings.Replace(s.text(shared), "call(first, second)", "  call(\n\tfirst,\n\tsecond)", 1))
 		},
@@ -117,4 +123,28 @@ func TestAlarmsThatWaitDoNotFillTheQueue(t *testing.T) {
 	b.overwrite(shared, head)
 	b.say("a", "still gets in")
 	a.listen(record.RouteInbox).has("still gets in", "Lost edit")
+}
+
+func TestLinesThatComeBackFromAStashAreWatchedAgain(t *testing.T) {
+	s, a, b, head := owners(t)
+	edited := s.text(shared)
+	for _, text := range []string{head, edited} {
+		a.beginTool()
+		s.shell("a", shared, text)
+		a.endTool()
+	}
+	b.overwrite(shared, head)
+	want(t, "cases", len(s.lost()), 2)
+	a.listen(record.RouteBoundary).has("Lost edit 2", "b overwrote them", "+call(first, second);")
+}
+
+func TestRestoredLinesAreWatchedBesideThoseThatStayed(t *testing.T) {
+	s, a, b, _ := owners(t)
+	stale := s.text(shared)
+	a.add(2, "other(third);")
+	b.overwrite(shared, stale)
+	want(t, "restored", do(s.user, control.RestoreLost{Case: 1}).Restored, true)
+	b.endTool()
+	b.overwrite(shared, stale)
+	want(t, "cases", len(s.lost()), 2)
 }

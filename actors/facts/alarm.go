@@ -155,8 +155,8 @@ func (a *Actor) sentence(s *engine.Step, l *look, found msg.Observed) {
 	a.answer(s, l)
 }
 
-// notMoved returns the lines of a suspicion that are neither back in their file, nor all together
-// in another one. A single line that some other file happens to have is no move.
+// notMoved returns the lines of a suspicion that are neither back in their file, nor all in
+// other ones. A single line that some other file happens to have is no move.
 func (a *Actor) notMoved(s *engine.Step, suspected *suspicion, found msg.Observed) []string {
 	lines, owned := suspected.unwitting(), suspected.owned
 	for _, state := range found.Files {
@@ -172,19 +172,48 @@ func (a *Actor) notMoved(s *engine.Step, suspected *suspicion, found msg.Observe
 			return nil
 		}
 	}
+	if a.scattered(s, owned, lines, found) {
+		return nil
+	}
 	return lines
 }
 
-// follow goes on watching lines in the file that they were moved to.
-func (a *Actor) follow(s *engine.Step, from *record.OwnLines, path string, lines []string) {
-	taken := slices.ContainsFunc(a.alarm.lines[path], func(o *record.OwnLines) bool { return o.Task == from.Task })
-	if !taken && !a.Policy.Sensitive(path) && len(a.alarm.lines) < maxOwnedFiles {
-		moved := &record.OwnLines{Task: from.Task, Owner: from.Owner, Path: path, Lines: lines, Hunks: from.Hunks}
-		a.alarm.lines[path] = append(a.alarm.lines[path], moved)
-		s.Put(moved)
-		if f := a.files[path]; f != nil {
-			f.unchecked = true
+// scattered reports whether other files have all of lines between them, and follows the lines there.
+func (a *Actor) scattered(s *engine.Step, owned *record.OwnLines, lines []string, found msg.Observed) bool {
+	moved := map[string][]string{}
+	for _, state := range found.Files {
+		text := change.Squeeze(state.Text)
+		if here := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !text.Has(line) }); len(here) > 0 {
+			moved[state.Path], lines = here, change.Missing(text, lines)
 		}
+	}
+	if len(lines) > 0 {
+		return false
+	}
+	for _, path := range slices.Sorted(maps.Keys(moved)) {
+		a.follow(s, &record.OwnLines{Task: owned.Task, Owner: owned.Owner}, path, moved[path]) // its hunks fit none of the parts
+	}
+	return true
+}
+
+// follow goes on watching lines in the file that they were moved to, or have come back to.
+func (a *Actor) follow(s *engine.Step, from *record.OwnLines, path string, lines []string) {
+	owned := a.linesOf(from.Task, path)
+	if owned == nil {
+		if a.Policy.Sensitive(path) || len(a.alarm.lines) >= maxOwnedFiles {
+			return
+		}
+		owned = &record.OwnLines{Task: from.Task, Owner: from.Owner, Path: path, Hunks: from.Hunks}
+		a.alarm.lines[path] = append(a.alarm.lines[path], owned)
+	}
+	for _, line := range lines {
+		if owned.Owner == from.Owner && takes(owned, line) {
+			owned.Lines = append(owned.Lines, line)
+		}
+	}
+	s.Put(owned)
+	if f := a.files[path]; f != nil {
+		f.unchecked = true
 	}
 }
 

@@ -83,6 +83,11 @@ func (a *Actor) relative(b *control.Boundary) (handled []string) {
 // watchlist returns what to look at on each of a peer's boundaries.
 func (a *Actor) watchlist(w *watcher) []string {
 	paths := slices.Collect(maps.Keys(a.alarm.lines))
+	for _, lost := range a.alarm.cases {
+		if a.mayReturn(lost) {
+			paths = append(paths, lost.Path)
+		}
+	}
 	if named := a.named(w.id); len(named) > 0 {
 		paths = slices.Concat(paths, named, w.touched, w.kept)
 	}
@@ -115,6 +120,7 @@ func (a *Actor) observed(s *engine.Step, m msg.Observed) {
 	}
 	if l.void = l.void || m.Failure != "" || a.private; !l.void {
 		a.apply(l, m)
+		a.watchReturned(s)
 	}
 	if l.target != nil {
 		answer := msg.Target{ID: l.target.ID}
@@ -160,7 +166,7 @@ func (a *Actor) apply(l *look, m msg.Observed) {
 		}
 		named := a.named(w.id)
 		for _, path := range named {
-			if f := a.files[path]; f != nil && f.observedAt == a.clock {
+			if f := a.files[path]; f != nil && f.observedAt == a.clock && w.views[path] == nil && !a.broughtIn(w.id, path) {
 				w.start(f)
 			}
 		}
