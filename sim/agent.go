@@ -189,13 +189,13 @@ func (a *agent) nextMove(task control.Task) control.For[control.TaskResult] {
 	w := a.world
 	switch {
 	case task.State == record.InReview && task.Reviewer == a.ID:
-		if w.chance(0.3) {
+		if w.chance(0.3) && !a.Willing {
 			return control.Review{Task: task.ID, Verdict: string(record.ChangesRequested), Note: "not yet"}
 		}
 		return control.Review{Task: task.ID, Verdict: string(record.Approved)}
 	case !task.State.Open() || task.Owner != a.ID || task.Checking:
 		return nil
-	case w.chance(0.1):
+	case w.chance(0.1) && !a.Willing:
 		return control.Decline{Task: task.ID, Reason: "not for me"}
 	case task.State == record.Proposed && w.chance(0.8):
 		return control.Accept{Task: task.ID, Plan: record.Plan{Paths: []string{oneOf(w.random, claims...)}}}

@@ -19,7 +19,13 @@ func newConsole(w *World) console {
 	return console{world: w, link: w.newLink(control.Hello{Role: control.RoleConsole})}
 }
 
-func (c *console) tell(command control.Command) { c.link.send(command, func(engine.Reply) {}) }
+func (c *console) tell(command control.Command) {
+	c.link.send(command, func(reply engine.Reply) {
+		if reply.Error != nil {
+			c.world.narratef(Logged, consoleLane, "", "%s is refused: %s", command.Op(), reply.Error.Message)
+		}
+	})
+}
 
 func (c *console) apply(step Step) {
 	witness := &c.world.witness

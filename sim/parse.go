@@ -114,7 +114,7 @@ func (p *parser) peer(w *words) {
 		w.failf("a scenario has at most %d peers; remove some", maxPeers)
 	}
 	cast.Kind = record.PeerKind(w.choose("the kind of peer", "claude", "codex", "mcp"))
-	options := []string{"pace=", "chattiness=", "flakiness="}
+	options := []string{"pace=", "chattiness=", "flakiness=", "willing"}
 	if cast.Kind == record.KindCodex {
 		options = append(options, "headless")
 	}
@@ -122,6 +122,8 @@ func (p *parser) peer(w *words) {
 		switch option {
 		case "headless":
 			cast.Headless = true
+		case "willing":
+			cast.Willing = true
 		case "pace=":
 			cast.PaceMs = int(w.duration(time.Millisecond, time.Minute).Milliseconds())
 		case "chattiness=":

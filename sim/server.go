@@ -82,7 +82,11 @@ func (s *server) guard(do func()) {
 			if err, _ := reason.(error); !errors.Is(err, errCrash) {
 				panic(reason)
 			}
-			s.crash(s.world.upTo(2 * time.Second))
+			if downtime := s.world.upTo(2 * time.Second); s.engine == nil {
+				s.world.after(downtime, s.start) // it died while it started
+			} else {
+				s.crash(downtime)
+			}
 		}
 	}()
 	do()

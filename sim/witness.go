@@ -139,9 +139,7 @@ func (w *witness) noted(note *engine.Note) {
 	if w.contained("the log", []byte(note.Notice)); note.Message != nil {
 		w.contained("the log", []byte(note.Message.Body))
 	}
-	if m := note.Message; m != nil {
-		w.world.narratef(Sent, msg.Bus.String(), string(m.From), "%s to %v, %s %.8s: %q %s", m.From, m.To, m.Priority, m.ID, m.Body, note.Notice)
-	} else {
+	if note.Notice != "" {
 		w.world.narratef(Logged, cmp.Or(note.By.String(), hubLane), "", "%s %s", note.Tag, note.Notice)
 	}
 	if note.Tag == "STORE" || note.Tag == "FAILED" || strings.Contains(note.Notice, "could not be read") {
@@ -215,6 +213,7 @@ func decode[R any](value []byte) *R {
 }
 
 func (w *witness) messageStored(m *record.Message) {
+	w.world.narratef(Sent, msg.Bus.String(), string(m.From), "%s sends %.8s to %v, %s: %q", m.From, m.ID, m.To, m.Priority, m.Body)
 	w.messages[m.ID], w.commit.messages = m, append(w.commit.messages, m)
 	if m.From == envelope.Hub && !m.To[0].Reserved() {
 		w.owed = append(w.owed, copyOf{m.ID, m.To[0]})

@@ -47,7 +47,7 @@ func NewWorld(system *engine.System, setup Setup) *World {
 	w.server = newServer(w, system, hub.Settings{
 		Config: setup.Config, Condenser: setup.Condenser, Snapshots: setup.Snapshots, Root: "/project", Policy: func() *routing.Policy { return policy },
 	})
-	w.server.start()
+	w.server.guard(w.server.start)
 	w.console = newConsole(w)
 	for _, cast := range setup.Agents {
 		a := newAgent(w, cast)

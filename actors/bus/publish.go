@@ -46,6 +46,7 @@ func (a *Actor) send(s *engine.Step, m msg.Publish) (control.Sent, *control.Erro
 		return sent, nil
 	case e.Hop > a.config.MaxHops:
 		refusal = control.Refusef("this exchange has reached the hop cap of %d replies (max_hops); stop replying, or tell the user", a.config.MaxHops)
+		s.Mark(msg.MarkHopCap)
 		a.store(s, e, "hop", refusal.Message)
 		return sent, refusal
 	}

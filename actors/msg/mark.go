@@ -7,6 +7,7 @@ type Mark string
 const (
 	MarkRateLimited        Mark = "bus/rate-limited"
 	MarkQueueFull          Mark = "bus/queue-full"
+	MarkHopCap             Mark = "bus/hop-cap"
 	MarkNeedsReview        Mark = "peer/needs-review"
 	MarkGaveUp             Mark = "peer/gave-up"
 	MarkWatchdogCancelled  Mark = "peer/watchdog-cancelled"
@@ -30,7 +31,8 @@ const (
 
 // Marks lists every mark.
 var Marks = []Mark{
-	MarkRateLimited, MarkQueueFull, MarkNeedsReview, MarkGaveUp, MarkWatchdogCancelled, MarkStaleDropped, MarkNoSummary,
+	MarkRateLimited, MarkQueueFull, MarkHopCap,
+	MarkNeedsReview, MarkGaveUp, MarkWatchdogCancelled, MarkStaleDropped, MarkNoSummary,
 	MarkNotEscalated, MarkEditConflict, MarkConcurrentEdit, MarkUndone,
 	MarkNoticeHeld, MarkHeldWentStale, MarkIntegrated, MarkUnresolved, MarkCheckOutdated, MarkRevisedDuringFence,
 	MarkPathLost, MarkLookFailed, MarkEditLost, MarkEditRestored,
