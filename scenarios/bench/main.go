@@ -32,6 +32,7 @@ var benchmarks = []struct {
 	{"boundary", benchBoundary},
 	{"board", benchBoard},
 	{"prompt", benchPrompt},
+	{"simulator", benchSimulator},
 }
 
 func main() {
