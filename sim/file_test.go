@@ -89,7 +89,7 @@ func TestShrinkingKeepsOnlyWhatTheFailureNeeds(t *testing.T) {
 
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	want(t, "the scenario",
-		parsed(t, "\ufeff# About\r\n\r\nPeer Ann CLAUDE  Pace=2S # slow\r\n\tAT 5s Say ANN Important\r\nCONFIG {\"max_hops\": 2,} // few").String(),
+		parsed(t, "\ufeff# About\r\rPeer Ann CLAUDE  Pace=2S # slow\r\n\tAT 5s Say ANN Important\r\nCONFIG {\"max_hops\": 2,} // few").String(),
 		"# About\nseed 1\npeer ann claude pace=2s\nconfig {\"max_hops\": 2}\nat 5s say ann important\n")
 }
 

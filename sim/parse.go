@@ -25,6 +25,8 @@ const (
 	maxTime   = 24 * time.Hour
 )
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // Parse reads a scenario file. Its errors name the line.
 func Parse(name string, data []byte) (Scenario, error) {
 	text, err := spelling.Text(name, data)
@@ -32,7 +34,7 @@ func Parse(name string, data []byte) (Scenario, error) {
 		return Scenario{}, err
 	}
 	p := parser{Scenario: Scenario{Setup: Setup{Seed: 1, Config: config.Default(), Snapshots: true}}}
-	for i, line := range strings.Split(string(text), "\n") {
+	for i, line := range strings.Split(lineEnds.Replace(string(text)), "\n") {
 		if err := p.line(strings.TrimSpace(line)); err != nil {
 			return Scenario{}, fmt.Errorf("%s, line %d: %w", name, i+1, err)
 		}
