@@ -2,6 +2,7 @@ package sim
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -61,7 +62,7 @@ func (s *server) start() {
 	s.lanes, s.observing = map[string]time.Duration{}, 0
 	s.world.witness.upsets++
 	started, meta, err := engine.Start(engine.Options{
-		System: s.system, Store: s.disk, Host: s, Assemble: s.settings.Assemble, Scheduler: s.scheduler, Faults: s.faults,
+		System: s.system, Store: s.disk, Host: s, Assemble: s.assemble, Scheduler: s.scheduler, Faults: s.faults,
 	})
 	if err != nil {
 		if !errors.Is(err, errDiskFull) {
@@ -73,6 +74,17 @@ func (s *server) start() {
 	s.engine, s.run = started, meta.Run
 	s.world.narratef(Logged, hubLane, "", "run %d of the hub starts", s.run)
 	s.wakeWriter()
+}
+
+// assemble makes a panic over what is stored a failure of this run, and not the end of the search.
+func (s *server) assemble(stored engine.Reader) (actors []engine.Placed, err error) {
+	defer func() {
+		if reason := recover(); reason != nil {
+			err = fmt.Errorf("loading its store panicked: %v", reason)
+			s.world.witness.fail(StoreIsWhole, "the hub cannot start: %v", err)
+		}
+	}()
+	return s.settings.Assemble(stored)
 }
 
 // guard runs do, and turns a crash at a failpoint into the end of this run of the hub.
