@@ -140,7 +140,9 @@ func (s *session) inbox(waitMs int64, then func()) {
 
 // read is the model seeing a delivery. It goes by the text alone.
 func (a *agent) read(d *control.Delivery) {
-	a.earlier = d
+	if a.earlier = d; a.world.mishap() {
+		a.meddle()
+	}
 	for _, m := range a.world.witness.saw(a.ID, d) {
 		switch {
 		case m.task != 0:
@@ -193,15 +195,35 @@ func (a *agent) nextMove(task control.Task) control.For[control.TaskResult] {
 			return control.Review{Task: task.ID, Verdict: string(record.ChangesRequested), Note: "not yet"}
 		}
 		return control.Review{Task: task.ID, Verdict: string(record.Approved)}
+	case task.Checking && task.Owner == a.ID && w.chance(0.1): // it has second thoughts
+		return a.acceptance(task.ID)
 	case !task.State.Open() || task.Owner != a.ID || task.Checking:
 		return nil
 	case w.chance(0.1) && !a.Willing:
 		return control.Decline{Task: task.ID, Reason: "not for me"}
 	case task.State == record.Proposed && w.chance(0.8):
-		return control.Accept{Task: task.ID, Plan: record.Plan{Paths: []string{oneOf(w.random, claims...)}}}
+		return a.acceptance(task.ID)
 	default:
 		return control.Finish{Task: task.ID, Summary: oneOf(w.random, "finished", "finished", "for "+piiText)}
 	}
+}
+
+func (a *agent) acceptance(task envelope.TaskID) control.Accept {
+	return control.Accept{Task: task, Plan: record.Plan{Paths: []string{oneOf(a.world.random, claims...)}}}
+}
+
+// meddle plans to approve work that is another peer's to review.
+func (a *agent) meddle() {
+	a.chores = append(a.chores, func(tools *link, done func()) {
+		ask(tools, control.ListTasks{State: record.InReview}, func(board control.Tasks, _ *control.Error) {
+			at := slices.IndexFunc(board.Tasks, func(task control.Task) bool { return task.Reviewer != a.ID })
+			if at < 0 {
+				done()
+				return
+			}
+			ask(tools, control.Review{Task: board.Tasks[at].ID, Verdict: string(record.Approved)}, func(control.TaskResult, *control.Error) { done() })
+		})
+	})
 }
 
 func (a *agent) remember() {
