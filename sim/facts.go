@@ -14,13 +14,20 @@ import (
 type coverage struct {
 	// since holds, for each file that has been covered at one of its boundaries, the number of
 	// writes that it need not be shown: they came before that, or it was told to read the file.
-	since     map[string]int
-	offeredAt time.Duration
+	since map[string]int
+	// unread holds the facts that it was offered and has not seen, oldest first.
+	unread []offeredFact
+}
+
+type offeredFact struct {
+	id string
+	at time.Duration
 }
 
 // factRead checks the credits of a fact that an agent sees, and notes what it excuses.
 func (w *witness) factRead(a *agent, text string) {
 	w.contained("a fact", []byte(text))
+	a.coverage.unread = slices.DeleteFunc(a.coverage.unread, func(fact offeredFact) bool { return strings.Contains(text, fact.id) })
 	path, authors := "", ""
 	for line := range strings.SplitSeq(text, "\n") {
 		name, credit, _ := strings.Cut(line, " (")
@@ -31,7 +38,7 @@ func (w *witness) factRead(a *agent, text string) {
 		case strings.HasPrefix(line, "Earlier changes are not covered"):
 			clear(a.coverage.since)
 		case strings.Contains(line, "read them"):
-			for _, named := range files {
+			for _, named := range w.namedFor(a.ID) { // it may have left a cohort since the offer
 				if strings.Contains(line, named) {
 					a.coverage.since[named] = len(w.world.tree.writes)
 				}
@@ -54,13 +61,14 @@ func (w *witness) watchBoundary(a *agent) func(control.Fact) {
 	return func(fact control.Fact) {
 		c := &a.coverage
 		if fact.ID != "" {
-			c.offeredAt = world.elapsed
+			c.unread = append(c.unread, offeredFact{fact.ID, world.elapsed})
 		}
 		if w.upsets != upsets || w.private() {
 			return
 		}
-		// The hub does not repeat itself while a readback may be on its way.
-		complete := fact.ID == "" && world.elapsed-c.offeredAt > 3*time.Second && w.peers[a.ID].ContextPath != ""
+		// The hub does not repeat itself while a readback may be on its way, which matters only if the agent missed that fact.
+		missed := len(c.unread) > 0 && world.elapsed-c.unread[len(c.unread)-1].at <= 3*time.Second
+		complete := fact.ID == "" && !missed && w.peers[a.ID] != nil && w.peers[a.ID].ContextPath != ""
 		for _, path := range without(named, without(named, w.namedFor(a.ID))) {
 			since, covered := c.since[path]
 			if !covered {
