@@ -2,7 +2,7 @@ LINT_VERSION := v2.15.0
 TOOLS ?= $(HOME)/.cache/ahub-tools
 GOLANGCI ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build test test-clients lint bench
+.PHONY: build test test-clients lint bench mutants
 
 build:
 	CGO_ENABLED=0 go build -o bin/ahub ./cmd/ahub
@@ -25,6 +25,10 @@ bench: build
 	CGO_ENABLED=0 go build -o bin/ ./scenarios/bench ./scenarios/bench/empty
 	CGO_ENABLED=0 go -C scenarios/bench/jetstream build -o $(CURDIR)/bin/
 	bin/bench -run '$(BENCH)'
+
+# MUTANT is a regular expression that picks mutants by name.
+mutants:
+	go run ./scenarios/mutants -run '$(MUTANT)'
 
 $(GOLANGCI):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
