@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-const rowFormat = "%-42s %-22s %6v %7v  %s"
+const rowFormat = "%-42s %-22s %6v %7v %6v  %s"
 
 // report prints a row for each mutant as its search ends.
 type report struct {
@@ -21,7 +21,7 @@ type report struct {
 
 func newReport(out io.Writer) *report {
 	r := &report{out: out}
-	r.row("MUTANT", "CAUGHT BY", "SEEDS", "TIME", "ALSO BROKE")
+	r.row("MUTANT", "CAUGHT BY", "SEEDS", "TIME", "STEPS", "ALSO BROKE")
 	return r
 }
 
@@ -36,14 +36,14 @@ func (r *report) add(m mutant, found finding, err error) {
 	switch {
 	case err != nil:
 		r.missed = append(r.missed, m.name)
-		r.row(m.name, "ERROR", "", "", err.Error())
+		r.row(m.name, "ERROR", "", "", "", err.Error())
 	case !found.Caught:
 		r.missed = append(r.missed, m.name)
-		r.row(m.name, "SURVIVED", found.Seeds, took, others)
+		r.row(m.name, "SURVIVED", found.Seeds, took, "", others)
 		fmt.Fprintf(r.out, "    %s should have noticed that %s (actors/%s)\n", m.breaks, m.bug, m.file)
 	default:
 		r.caught = append(r.caught, found)
-		r.row(m.name, m.breaks, found.Seeds, took, others)
+		r.row(m.name, m.breaks, found.Seeds, took, found.Steps, others)
 	}
 }
 

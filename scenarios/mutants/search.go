@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"slices"
 	"syscall"
 	"time"
@@ -14,6 +15,7 @@ type finding struct {
 	Caught bool
 	Seeds  uint64 // how many ran; the last is the one that caught it
 	Took   time.Duration
+	Steps  int            // of the failing scenario, once shrunk
 	Others []sim.Property // that failed on the way
 }
 
@@ -30,6 +32,10 @@ func search(property sim.Property, limit time.Duration) (found finding) {
 			found.Others = append(found.Others, v.Property)
 		}
 		found.Took = processorTime()
+	}
+	if found.Caught {
+		small, _ := sim.Shrink(context.Background(), sim.Generate(found.Seeds))
+		found.Steps = len(small.Steps)
 	}
 	return found
 }
