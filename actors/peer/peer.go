@@ -28,7 +28,6 @@ type Actor struct {
 	queue    queue
 	handed   []*entry // the rows that are active or need review, oldest first
 
-	dials      []dial // of the processes that said hello last
 	takers     []taker
 	scheduled  bool // a HandOver is on its way
 	briefing   briefing

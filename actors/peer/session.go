@@ -29,22 +29,20 @@ func (a *Actor) checkCaller(r msg.Request) *control.Error {
 	return nil
 }
 
-// dial is the newest connection of a process.
-type dial struct {
-	process string
-	n       uint64
-}
-
-// overtaken reports whether the process has connected again since it sent hello.
+// overtaken reports whether the process has connected again since it sent hello. What it learns
+// is stored with the next attachment or hand-over, which are what a late hello could undo.
 func (a *Actor) overtaken(hello control.Hello) bool {
 	const remembered = 16
-	if at := slices.IndexFunc(a.dials, func(d dial) bool { return d.process == hello.Process }); at >= 0 {
-		if a.dials[at].n > hello.Dial {
+	p := &a.peer
+	if at := slices.IndexFunc(p.Dials, func(d record.Dial) bool { return d.Process == hello.Process }); at >= 0 {
+		if p.Dials[at].N > hello.Dial {
 			return true
 		}
-		a.dials = slices.Delete(a.dials, at, at+1)
+		p.Dials = slices.Delete(p.Dials, at, at+1)
 	}
-	a.dials = append(a.dials[max(0, len(a.dials)-remembered):], dial{hello.Process, hello.Dial})
+	if hello.Dial > 1 { // a first connection overtakes none
+		p.Dials = append(p.Dials[max(0, len(p.Dials)-remembered):], record.Dial{Process: hello.Process, N: hello.Dial})
+	}
 	return false
 }
 

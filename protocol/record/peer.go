@@ -43,6 +43,14 @@ type Peer struct {
 	Turns       int      `json:"turns,omitzero"`
 	HandOvers   uint64   `json:"handOvers,omitzero"`
 	Exhausted   int      `json:"exhausted,omitzero"` // undeliverable deliveries in a row
+	// Dials holds the newest connection of each process that has reconnected lately.
+	Dials []Dial `json:"dials,omitempty"`
+}
+
+// Dial says how many connections a process has made.
+type Dial struct {
+	Process string `json:"process"`
+	N       uint64 `json:"n"`
 }
 
 // Key implements Record.
