@@ -368,6 +368,24 @@ func TestAPanicChangesNothingAndIsNoRestart(t *testing.T) {
 	want(t, "the state", s.status("codex").State, record.Busy)
 }
 
+func TestAnOvertakenHelloIsRefusedAfterAReload(t *testing.T) {
+	s := newStage(t)
+	codex := s.attach("codex", record.KindCodex)
+	late := codex.hello
+	codex.cut()
+	s.Advance(time.Second)
+	must(0, s.server.faults.Set(engine.FailHandler, `1*return("error")`))
+	do(s.user, control.Propose{Title: "reloads the actors"})
+	code := control.Code("none")
+	s.server.dial(func() {}).hello(late, func(r engine.Reply) {
+		if r.Error != nil {
+			code = r.Error.Code
+		}
+	})
+	s.settle()
+	want(t, "the refusal", code, control.CodeStale)
+}
+
 func TestHistoryIsBoundedAndKeepsWhatIsStillOwed(t *testing.T) {
 	s := newStage(t, noLimits)
 	a, b := s.attach("a", record.KindMCP), s.attach("b", record.KindMCP)
