@@ -7,10 +7,10 @@ GOLANGCI ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 build:
 	CGO_ENABLED=0 go build -o bin/ahub ./cmd/ahub
 
+# The test cache cannot see that tests depend on the ahub binary, hence -count=1 here and below.
 test:
-	go test -race ./...
+	go test -race -count=1 ./...
 
-# The test cache cannot see that these tests depend on the ahub binary, hence -count=1.
 test-clients:
 	scenarios/clients/install.sh
 	go test -tags clients -count=1 -timeout 20m ./scenarios/clients
