@@ -27,8 +27,8 @@ func (w *witness) contained(where string, text []byte) {
 
 // screened requires that a reply to an agent holds no PII, of a PII task or not.
 func (w *witness) screened(to envelope.PeerID, reply []byte) {
-	if w.contained("a reply to "+string(to), reply); bytes.Contains(reply, []byte(piiText)) {
-		w.fail(PIIContained, "the hub passed text that matches a PII pattern on to %s: %s", to, reply)
+	if bytes.Contains(reply, []byte(canary)) || bytes.Contains(reply, []byte(piiText)) {
+		w.fail(PIIContained, "the hub passed text of a PII task, or that matches a PII pattern, on to %s: %s", to, reply)
 	}
 }
 

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"io/fs"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -58,6 +59,22 @@ func TestScenariosPassAndEveryMarkAndFailpointIsReached(t *testing.T) {
 	want(t, "never reached", strings.Join(reach.Missed(), " "), "")
 }
 
+func TestASeedVariesOnlyWhatTheFileAllows(t *testing.T) {
+	const file = "peer ann claude\nat 5s say ann\nat 9s say ann\nat 20s say ann\n"
+	for part, mark := range map[Part]string{Times: "at ", Peers: "peer ", Limits: "config ", Faults: "at |world "} {
+		written, changed := parsed(t, file+"vary "+string(part)), false
+		for seed := range uint64(10) {
+			plain := parsed(t, file).Reseeded(seed).lines()
+			for _, line := range without(written.Reseeded(seed).lines(), plain) {
+				if changed = true; !regexp.MustCompile("^(" + mark + ")").MatchString(line) {
+					t.Errorf("vary %s gave %q", part, line)
+				}
+			}
+		}
+		want(t, "a change by vary "+string(part), changed, true)
+	}
+}
+
 func TestACrashAtEveryPointBreaksNothing(t *testing.T) {
 	scenario := shipped(t, "task-to-approval.scenario")
 	summary := Search{First: 1, Workers: 2, Scenario: scenario.Reseeded}.CrashingEverywhere().Run(t.Context())
@@ -101,6 +118,7 @@ func TestABadLineIsNamed(t *testing.T) {
 		"peer bob":                             "kind of peer is missing",
 		"peer bob claude headless":             `"headless" cannot be`,
 		"peer bob mcp chattiness=NaN":          "no number from 0 to 1",
+		"vary":                                 "what varies is missing",
 		"seed 1 2":                             "too much",
 		`config {"max_hop": 1}`:                "max_hop",
 		`config {"queue_cap": 0}`:              "queue_cap",

@@ -94,6 +94,9 @@ func (l *link) send(command control.Command, answer func(engine.Reply)) {
 
 func (l *link) transmit(r *request) {
 	on := l.socket
+	if repeats(r.command) && l.world.mishap() { // it took the first try for lost
+		on.request(r.command, r.id, func(engine.Reply) {})
+	}
 	on.request(r.command, r.id, func(reply engine.Reply) {
 		if e := reply.Error; e != nil && slices.Contains(passing, e.Code) {
 			l.world.after(200*time.Millisecond, func() {
@@ -108,13 +111,22 @@ func (l *link) transmit(r *request) {
 	})
 }
 
+func repeats(command control.Command) bool {
+	switch command.(type) {
+	case control.Receipt, control.FactReceipt:
+		return true
+	default:
+		return command.Once()
+	}
+}
+
 // ask sends a command until it has a result or is refused.
 func ask[R control.Result](l *link, command control.For[R], then func(R, *control.Error)) {
 	l.send(command, func(reply engine.Reply) { then(resultOf[R](reply), reply.Error) })
 }
 
 func resultOf[R control.Result](reply engine.Reply) (result R) {
-	if reply.Error == nil {
+	if reply.Error == nil && string(reply.Result) != "{}" { // as most are
 		must(0, codec.Unmarshal(reply.Result, &result))
 	}
 	return result

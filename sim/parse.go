@@ -16,12 +16,14 @@ import (
 	"ahub/protocol/spelling"
 )
 
-// The limits of a scenario file, far above what a seed draws.
+// MaxSteps bounds a scenario.
+const MaxSteps = 10_000
+
+// The other limits of a scenario file, far above what a seed draws.
 const (
 	maxPeers  = 32
-	maxSteps  = 10_000
 	maxNumber = 1000
-	maxCount  = maxSteps * maxNumber
+	maxCount  = MaxSteps * maxNumber
 	maxTime   = 24 * time.Hour
 )
 
@@ -61,7 +63,7 @@ func (p *parser) line(line string) error {
 	if len(w.left) == 0 {
 		return nil
 	}
-	switch w.choose("a line's first word", "seed", "peer", "config", "world", "at", "expect") {
+	switch w.choose("a line's first word", "seed", "peer", "config", "world", "vary", "at", "expect") {
 	case "config":
 		return p.config(line[len(strings.Fields(line)[0]):])
 	case "seed":
@@ -70,6 +72,10 @@ func (p *parser) line(line string) error {
 		p.peer(w)
 	case "world":
 		p.world(w)
+	case "vary":
+		for first := true; first || len(w.left) > 0; first = false {
+			p.Vary = append(p.Vary, Part(w.choose("what varies", names(parts)...)))
+		}
 	case "at":
 		p.step(w)
 	case "expect":
@@ -159,8 +165,8 @@ func (p *parser) step(w *words) {
 	if at < p.now {
 		w.failf("%v is before the last step, at %v; put the steps in order", at, p.now)
 	}
-	if len(p.Steps) == maxSteps {
-		w.failf("a scenario has at most %d steps; split it", maxSteps)
+	if len(p.Steps) == MaxSteps {
+		w.failf("a scenario has at most %d steps; split it", MaxSteps)
 	}
 	var ops []string
 	for _, form := range Forms {

@@ -36,6 +36,9 @@ func (s Scenario) lines() []string {
 			lines = append(lines, "world"+option)
 		}
 	}
+	for _, part := range s.Vary {
+		lines = append(lines, "vary "+string(part))
+	}
 	var at time.Duration
 	for _, step := range s.Steps {
 		at += time.Duration(step.AfterMs) * time.Millisecond

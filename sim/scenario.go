@@ -17,6 +17,7 @@ type Scenario struct {
 	Setup
 	Steps  []Step
 	Expect []Expectation
+	Vary   []Part // what Reseeded may change
 }
 
 func (s *Scenario) peers() (ids []string) {
@@ -24,12 +25,6 @@ func (s *Scenario) peers() (ids []string) {
 		ids = append(ids, string(cast.ID))
 	}
 	return ids
-}
-
-// Reseeded returns the scenario with other timings, choices and mishaps.
-func (s Scenario) Reseeded(seed uint64) Scenario {
-	s.Seed = seed
-	return s
 }
 
 // CrashingAt returns the scenario with a crash at one crash point, and without expectations.
@@ -71,7 +66,17 @@ var Ops = []Op{
 var upsets = []Op{OpPII, OpCut, OpKill, OpQuit, OpCrash, OpRestart}
 
 // Generate returns the scenario of a seed: its own mix of peers, limits, workload and faults.
+// Most are short, since those try more mixes in the same time; one in eight is long.
 func Generate(seed uint64) Scenario {
+	random := rand.New(rand.NewPCG(seed, 4))
+	if random.IntN(8) == 0 {
+		return GenerateSteps(seed, 40+random.IntN(100))
+	}
+	return GenerateSteps(seed, 8+random.IntN(32))
+}
+
+// GenerateSteps is Generate with a given number of steps.
+func GenerateSteps(seed uint64, steps int) Scenario {
 	random := rand.New(rand.NewPCG(seed, 0))
 	scenario := Scenario{Setup: GenerateSetup(seed)}
 	pace := oneOf(random, 20, 300, 1500)
@@ -88,12 +93,20 @@ func Generate(seed uint64) Scenario {
 			ops = append(ops, op)
 		}
 	}
-	for range 20 + random.IntN(60) {
-		step := Step{AfterMs: random.IntN(pace), Op: oneOf(random, ops...)}.vary(random.IntN(1000))
-		step.Peer, step.Other = oneOf(random, scenario.Agents...).ID, oneOf(random, scenario.Agents...).ID
-		scenario.Steps = append(scenario.Steps, step)
+	for range steps {
+		scenario.Steps = append(scenario.Steps, scenario.drawStep(random, ops, pace))
 	}
 	return scenario
+}
+
+func (s *Setup) drawStep(random *rand.Rand, ops []Op, withinMs int) Step {
+	step := Step{AfterMs: random.IntN(withinMs), Op: oneOf(random, ops...)}.vary(random.IntN(1000))
+	step.Peer, step.Other = oneOf(random, s.Agents...).ID, oneOf(random, s.Agents...).ID
+	return step
+}
+
+func (c *Cast) drawManners(random *rand.Rand) {
+	c.PaceMs, c.Chattiness, c.Flakiness = oneOf(random, 50, 500, 3000), oneOf(random, 0, 0.2, 0.5), oneOf(random, 1.0, 1, 8)
 }
 
 // GenerateSetup returns the setup of a seed.
@@ -117,10 +130,9 @@ func GenerateSetup(seed uint64) Setup {
 	}
 	for n := range oneOf(random, 2, 2, 3, 3, 3, 4, 4, 2+random.IntN(7)) {
 		kind := oneOf(random, kinds...)
-		setup.Agents = append(setup.Agents, Cast{
-			ID: envelope.PeerID(fmt.Sprintf("%s-%d", kind, n+1)), Kind: kind, Headless: kind == record.KindCodex && random.IntN(2) == 0,
-			PaceMs: oneOf(random, 50, 500, 3000), Chattiness: oneOf(random, 0, 0.2, 0.5), Flakiness: oneOf(random, 1.0, 1, 8),
-		})
+		cast := Cast{ID: envelope.PeerID(fmt.Sprintf("%s-%d", kind, n+1)), Kind: kind, Headless: kind == record.KindCodex && random.IntN(2) == 0}
+		cast.drawManners(random)
+		setup.Agents = append(setup.Agents, cast)
 	}
 	return setup
 }
@@ -132,6 +144,7 @@ type Result struct {
 	Seed        uint64
 	CrashAt     int
 	CrashPoints int    // how many it passed
+	Inputs      uint64 // requests, timers and job results that the hub admitted
 	Steps       uint64 // handler calls of the actors
 	Trace       uint64 // a hash of every commit and reply, with its time
 	Violation   *Violation
@@ -150,7 +163,7 @@ func (s Scenario) Play(w *World) Result {
 	w.Close()
 	return Result{
 		Seed: s.Seed, CrashAt: s.CrashAt, CrashPoints: w.crashPoints,
-		Steps: w.server.steps, Trace: w.trace.Sum64(), Violation: w.Violation(), Reach: w.reach,
+		Inputs: w.server.inputs, Steps: w.server.steps, Trace: w.trace.Sum64(), Violation: w.Violation(), Reach: w.reach,
 	}
 }
 

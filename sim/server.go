@@ -25,6 +25,7 @@ type server struct {
 	settings  hub.Settings
 	disk      *Disk
 	scheduler *scheduler
+	inputs    uint64
 	steps     uint64 // of the runs that have ended
 
 	// The rest belongs to one run of the hub. engine is nil between runs.
@@ -138,6 +139,7 @@ func (s *server) later(d time.Duration, do func()) {
 }
 
 func (s *server) admit(in engine.Input) {
+	s.inputs++
 	s.engine.Admit(in)
 	s.wakeWriter()
 }

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"flag"
-	"maps"
 	"os"
 	"testing"
 	"time"
@@ -75,10 +74,10 @@ func TestPropertiesCatchALyingDisk(t *testing.T) {
 	peer := scenario.Agents[0].ID
 	w.Apply(Step{AfterMs: 2000, Op: OpPause, Peer: peer})
 	w.Advance(2 * time.Second)
-	before := maps.Clone(w.server.disk.records)
+	before := w.server.disk.stored.clone()
 	w.Apply(Step{Op: OpSay, Peer: peer})
 	w.Advance(2 * time.Second)
-	w.server.disk.records = before
+	w.server.disk.stored = before
 	w.Apply(Step{Op: OpCrash, Peer: peer})
 	if v := w.Violation(); v == nil || v.Property != NoAckedMessageLost {
 		t.Fatalf("got %v", v)

@@ -16,6 +16,7 @@ const maxListedFailures = 20
 
 // Search says which seeds to run: First, First+Stride and so on, up to Last.
 type Search struct {
+	Name        string // of the scenario, for its failures
 	First, Last uint64
 	Stride      uint64                     // zero is one
 	Scenario    func(seed uint64) Scenario // nil is Generate
@@ -27,6 +28,7 @@ type Search struct {
 // Summary is the outcome of the first Runs seeds of a search. It does not depend on how many workers ran them.
 type Summary struct {
 	Runs      int       `json:"runs"`
+	Inputs    uint64    `json:"inputs"`
 	Steps     uint64    `json:"steps"`
 	Failures  int       `json:"failures"`
 	TraceHash string    `json:"trace_hash"`
@@ -36,6 +38,7 @@ type Summary struct {
 
 // Failure is a seed whose run broke a property.
 type Failure struct {
+	Scenario string   `json:"scenario,omitzero"`
 	Seed     uint64   `json:"seed"`
 	CrashAt  int      `json:"crash_at,omitzero"`
 	Property Property `json:"property"`
@@ -43,7 +46,10 @@ type Failure struct {
 }
 
 // Run runs the seeds' scenarios in order, until they or ctx end.
-func (s Search) Run(ctx context.Context) Summary {
+func (s Search) Run(ctx context.Context) Summary { return s.After(ctx, Summary{}) }
+
+// After is Run for a search that adds to the outcome of earlier ones.
+func (s Search) After(ctx context.Context, summary Summary) Summary {
 	const chunkSeeds = 256 // keeps memory flat however many seeds there are
 	if s.Stride = max(s.Stride, 1); s.Scenario == nil {
 		s.Scenario = Generate
@@ -52,13 +58,16 @@ func (s Search) Run(ctx context.Context) Summary {
 	for i := range systems {
 		systems[i] = engine.NewSystem()
 	}
-	summary := Summary{Reach: newReach()}
+	if summary.Marks == nil {
+		summary.Reach = newReach()
+	}
 	trace := sha256.New()
+	trace.Write([]byte(summary.TraceHash))
 	for start := s.First; ; start += chunkSeeds * s.Stride {
 		further := (s.Last - start) / s.Stride
 		over := further < chunkSeeds
 		for _, result := range s.runChunk(ctx, systems, start, min(chunkSeeds-1, further)+1) {
-			summary.add(result)
+			summary.add(s.Name, result)
 			trace.Write(binary.BigEndian.AppendUint64(nil, result.Trace))
 			if s.FailFast && result.Violation != nil {
 				over = true
@@ -109,13 +118,14 @@ func (s Search) runChunk(ctx context.Context, systems []*engine.System, start, c
 	return results[:min(taken.Load(), count)]
 }
 
-func (s *Summary) add(result Result) {
+func (s *Summary) add(scenario string, result Result) {
 	s.Runs++
+	s.Inputs += result.Inputs
 	s.Steps += result.Steps
 	s.Reach.add(result.Reach)
 	if v := result.Violation; v != nil {
 		if s.Failures++; len(s.Failed) < maxListedFailures {
-			s.Failed = append(s.Failed, Failure{Seed: result.Seed, CrashAt: result.CrashAt, Property: v.Property, Detail: v.Detail})
+			s.Failed = append(s.Failed, Failure{Scenario: scenario, Seed: result.Seed, CrashAt: result.CrashAt, Property: v.Property, Detail: v.Detail})
 		}
 	}
 }

@@ -84,7 +84,7 @@ func (w *witness) taskMoved(e *event.Task) {
 		w.tasks[e.ID] = &taskState{}
 	}
 	task, allowed := w.tasks[e.ID], moves[e.Event]
-	entitled := map[party]envelope.PeerID{anyone: e.By, theOwner: task.owner, theReviewer: task.reviewer}[allowed.by]
+	entitled := [...]envelope.PeerID{anyone: e.By, theOwner: task.owner, theReviewer: task.reviewer, theConsole: envelope.User}[allowed.by]
 	switch {
 	case !slices.Contains(allowed.from, task.state) || !slices.Contains(allowed.to, e.State):
 		w.fail(OneOwner, "task #%d went from %q to %s by %q", e.ID, task.state, e.State, e.Event)

@@ -72,7 +72,7 @@ func newWitness(w *World) witness {
 		seen: map[copyOf]*reading{}, retries: map[copyOf]int{}, rows: map[string]*record.Row{}, tasks: map[envelope.TaskID]*taskState{},
 		stored: map[envelope.TaskID]*record.Task{}, owners: map[envelope.TaskID][]envelope.PeerID{}, failing: map[envelope.PeerID]bool{},
 		checks: map[checkRun]bool{}, turns: map[envelope.PeerID]*record.TurnLog{}, peers: map[envelope.PeerID]*record.Peer{},
-		lines: map[string]*record.OwnLines{}, reported: map[string]bool{}, cohortWatch: newCohortWatch(),
+		events: make([]byte, 0, 32<<10), lines: map[string]*record.OwnLines{}, reported: map[string]bool{}, cohortWatch: newCohortWatch(),
 	}
 }
 

@@ -40,7 +40,9 @@ func (r *round) seal(out *output, remembered *requests, ids map[msg.Call]control
 	r.notes, r.timers, r.jobs = slices.Clone(out.notes), slices.Clone(out.timers), slices.Clone(out.jobs)
 	for _, a := range out.answers {
 		reply := Reply{Call: a.call, Error: a.refusal, Bounce: a.bounce}
-		if a.refusal == nil {
+		if _, done := a.result.(control.Done); done { // most answers are
+			reply.Result = codec.Raw("{}")
+		} else if a.refusal == nil {
 			var err error
 			if reply.Result, err = codec.Marshal(a.result); err != nil {
 				return err

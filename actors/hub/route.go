@@ -81,14 +81,7 @@ func Route(store engine.Store, r msg.Request, id control.RequestID) (engine.Inpu
 	case control.Hello:
 		return in, nil
 	case control.Resolve:
-		err := store.View(func(reader engine.Reader) error {
-			row, err := view.StoredRow(reader, command.Row)
-			if err == nil {
-				in.To, in.Message = msg.Peer(row.Peer), msg.Resolve{Request: r, Stored: *row}
-			}
-			return err
-		})
-		return in, refusalOf(err)
+		return routeResolution(store, in, r, command.Row)
 	case control.Remember:
 		if refusal := admitNote(store, command.Task); refusal != nil {
 			return in, refusal
@@ -107,6 +100,17 @@ func Route(store engine.Store, r msg.Request, id control.RequestID) (engine.Inpu
 		in.To = msg.Peer(r.Caller.Peer) // which checks the session, and passes on what is not its own
 	}
 	return in, nil
+}
+
+func routeResolution(store engine.Store, in engine.Input, r msg.Request, id string) (engine.Input, *control.Error) {
+	err := store.View(func(reader engine.Reader) error {
+		row, err := view.StoredRow(reader, id)
+		if err == nil {
+			in.To, in.Message = msg.Peer(row.Peer), msg.Resolve{Request: r, Stored: *row}
+		}
+		return err
+	})
+	return in, refusalOf(err)
 }
 
 // admitNote refuses a note on a finished PII task, which the board no longer knows as one.

@@ -35,14 +35,18 @@ type simCmd struct {
 
 // pick names one run.
 type pick struct {
-	Scenario string  `arg:"" optional:"" help:"A scenario's name or file. Without one, the seed makes its own."`
-	Seed     *uint64 `placeholder:"N" help:"The seed, in place of the scenario's own."`
-	CrashAt  int     `placeholder:"N" help:"Crash the hub at this crash point, as --crash-everywhere did."`
+	Scenario string    `arg:"" optional:"" help:"A scenario's name or file. Without one, the seed makes its own."`
+	Seed     *uint64   `placeholder:"N" help:"The seed, in place of the scenario's own."`
+	Steps    stepCount `placeholder:"N" help:"How many steps the seed makes, as in sim run."`
+	CrashAt  int       `placeholder:"N" help:"Crash the hub at this crash point, as --crash-everywhere did."`
 }
 
 // String returns the arguments that name the run again.
 func (p pick) String() string {
 	text := fmt.Sprintf("--seed %d", *p.Seed)
+	if p.Steps > 0 {
+		text += fmt.Sprintf(" --steps %d", p.Steps)
+	}
 	if p.CrashAt > 0 {
 		text += fmt.Sprintf(" --crash-at %d", p.CrashAt)
 	}
@@ -52,21 +56,49 @@ func (p pick) String() string {
 	return text
 }
 
-func (p pick) load() (scenario sim.Scenario, err error) {
-	switch {
-	case p.Scenario != "":
-		if scenario, err = loadScenario(p.Scenario); p.Seed != nil {
-			scenario = scenario.Reseeded(*p.Seed)
-		}
-	case p.Seed != nil:
-		scenario = sim.Generate(*p.Seed)
-	default:
-		err = errors.New("name a scenario, a file or a --seed; `ahub sim list` has the names")
+type stepCount uint16
+
+func (n stepCount) Validate() error {
+	if n > sim.MaxSteps {
+		return fmt.Errorf("a scenario has at most %d steps; ask for fewer", sim.MaxSteps)
 	}
+	return nil
+}
+
+// source gives the run of each seed.
+type source struct {
+	scenario func(seed uint64) sim.Scenario
+	own      *uint64 // the seed of a written scenario
+}
+
+func (p pick) source() (source, error) {
+	switch {
+	case p.Scenario != "" && p.Steps > 0:
+		return source{}, errors.New("a scenario has its own steps; leave out --steps")
+	case p.Scenario != "":
+		scenario, err := loadScenario(p.Scenario)
+		return source{scenario.Reseeded, &scenario.Seed}, err
+	case p.Steps > 0:
+		return source{scenario: func(seed uint64) sim.Scenario { return sim.GenerateSteps(seed, int(p.Steps)) }}, nil
+	default:
+		return source{scenario: sim.Generate}, nil
+	}
+}
+
+func (p pick) load() (sim.Scenario, error) {
+	from, err := p.source()
+	if err != nil {
+		return sim.Scenario{}, err
+	}
+	seed := cmp.Or(p.Seed, from.own)
+	if seed == nil {
+		return sim.Scenario{}, errors.New("name a scenario, a file or a --seed; `ahub sim list` has the names")
+	}
+	scenario := from.scenario(*seed)
 	if p.CrashAt > 0 {
 		scenario = scenario.CrashingAt(p.CrashAt)
 	}
-	return scenario, err
+	return scenario, nil
 }
 
 // loadScenario prefers a file to the shipped scenario of that name.

@@ -23,7 +23,8 @@ const defaultSeeds = 1000
 
 type simRunCmd struct {
 	format
-	Scenario        string        `arg:"" optional:"" help:"A scenario's name or file. Without one, each seed makes its own."`
+	Scenarios       []string      `arg:"" optional:"" name:"scenario" help:"Names or files of scenarios. Without any, each seed makes its own."`
+	Steps           stepCount     `placeholder:"N" help:"How many steps a seed makes (default 8 to 139)."`
 	Seeds           *seedRange    `placeholder:"A..B" aliases:"seed" help:"The seeds to run: a range, or one (default 1..1000 or the scenario's own; with --for, all from there)."`
 	For             time.Duration `placeholder:"DURATION" help:"Stop after this long, such as 90s or 2h."`
 	Jobs            uint8         `placeholder:"N" help:"How many runs go at once (default one per core)."`
@@ -68,14 +69,30 @@ func (s *shard) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (c simRunCmd) search() (sim.Search, error) {
-	seeds, scenarioOf := seedRange{1, defaultSeeds}, sim.Generate
-	if c.Scenario != "" {
-		scenario, err := loadScenario(c.Scenario)
+// searches reads every scenario before the first one runs.
+func (c simRunCmd) searches() (searches []sim.Search, err error) {
+	names := c.Scenarios
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	for _, name := range names {
+		search, err := c.search(name)
 		if err != nil {
-			return sim.Search{}, err
+			return nil, err
 		}
-		seeds, scenarioOf = seedRange{scenario.Seed, scenario.Seed}, scenario.Reseeded
+		searches = append(searches, search)
+	}
+	return searches, nil
+}
+
+func (c simRunCmd) search(name string) (sim.Search, error) {
+	from, err := pick{Scenario: name, Steps: c.Steps}.source()
+	if err != nil {
+		return sim.Search{}, err
+	}
+	seeds := seedRange{1, defaultSeeds}
+	if from.own != nil {
+		seeds = seedRange{*from.own, *from.own}
 	}
 	switch {
 	case c.For < 0:
@@ -89,7 +106,7 @@ func (c simRunCmd) search() (sim.Search, error) {
 		return sim.Search{}, fmt.Errorf("shard %d/%d has none of the seeds %d..%d; give more seeds or fewer shards", c.Shard.index, c.Shard.count, seeds.first, seeds.last)
 	}
 	return sim.Search{
-		First: seeds.first + c.Shard.index - 1, Last: seeds.last, Stride: c.Shard.count, Scenario: scenarioOf,
+		Name: name, First: seeds.first + c.Shard.index - 1, Last: seeds.last, Stride: c.Shard.count, Scenario: from.scenario,
 		Workers: cmp.Or(int(c.Jobs), runtime.GOMAXPROCS(0)), FailFast: c.FailFast,
 	}, nil
 }
@@ -99,23 +116,29 @@ type searchReport struct {
 	Build    string `json:"build"`
 	Scenario string `json:"scenario,omitempty"`
 	sim.Summary
+	steps stepCount
 }
 
 func (c simRunCmd) Run(ctx context.Context) error {
-	search, err := c.search()
+	searches, err := c.searches()
 	if err != nil {
 		return err
 	}
 	if c.Verbose {
-		return simReplayCmd{format: c.format, Verbose: true, pick: pick{Scenario: c.Scenario, Seed: &search.First}}.Run()
+		return simReplayCmd{format: c.format, Verbose: true, pick: pick{Scenario: searches[0].Name, Steps: c.Steps, Seed: &searches[0].First}}.Run()
 	}
 	debug.SetGCPercent(simGCPercent)
 	began := time.Now()
-	report := searchReport{Build: build.Version(), Scenario: c.Scenario}
-	if c.CrashEverywhere {
-		search = search.CrashingEverywhere()
+	report := searchReport{Build: build.Version(), Scenario: strings.Join(c.Scenarios, " "), steps: c.Steps}
+	for _, search := range searches {
+		if c.CrashEverywhere {
+			search = search.CrashingEverywhere()
+		}
+		report.Summary = watch(ctx, search, c.For/time.Duration(len(searches)), report.Summary)
+		if ctx.Err() != nil || c.FailFast && report.Failures > 0 {
+			break
+		}
 	}
-	report.Summary = c.watch(ctx, search)
 	if err := show(c.format, report, func() string { return report.text(time.Since(began)) }); err != nil {
 		return err
 	}
@@ -129,10 +152,10 @@ func (c simRunCmd) Run(ctx context.Context) error {
 }
 
 // watch runs the search for as long as was asked, and shows a terminal how far it is.
-func (c simRunCmd) watch(ctx context.Context, search sim.Search) sim.Summary {
-	if c.For > 0 {
+func watch(ctx context.Context, search sim.Search, limit time.Duration, earlier sim.Summary) sim.Summary {
+	if limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, c.For)
+		ctx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
@@ -142,13 +165,13 @@ func (c simRunCmd) watch(ctx context.Context, search sim.Search) sim.Summary {
 			fmt.Fprintf(os.Stderr, "%s%d runs, %d failures", clearLine, sofar.Runs, sofar.Failures)
 		}
 	}
-	return search.Run(ctx)
+	return search.After(ctx, earlier)
 }
 
 func (r searchReport) text(took time.Duration) string {
 	var text strings.Builder
 	for _, failure := range r.Failed {
-		again := pick{Scenario: r.Scenario, Seed: &failure.Seed, CrashAt: failure.CrashAt}
+		again := pick{Scenario: failure.Scenario, Steps: r.steps, Seed: &failure.Seed, CrashAt: failure.CrashAt}
 		fmt.Fprintf(&text, "seed %d broke %s in build %s: %s\n  see it:    ahub sim replay %s --html run.html\n  shrink it: ahub sim shrink %[5]s\n",
 			failure.Seed, failure.Property, r.Build, console.Line(failure.Detail), again)
 	}

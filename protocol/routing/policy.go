@@ -48,6 +48,9 @@ func (p *Policy) Harmless(names []string) []string {
 func (p *Policy) Screen(text string) string {
 	const withheld = "[withheld: it matches a PII pattern]"
 	lines := strings.Split(text, "\n")
+	if len(lines) == 1 && !p.Sensitive(text) {
+		return text
+	}
 	for i, line := range lines {
 		if p.Sensitive(line) {
 			lines[i] = withheld

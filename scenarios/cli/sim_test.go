@@ -54,3 +54,17 @@ func TestTheSimulatorListsWhatItHas(t *testing.T) {
 	contains(t, p.Refused("sim", "replay", "no-such"), "ahub sim list")
 	contains(t, p.Refused("sim", "shrink", "rate-limit"), "nothing to shrink")
 }
+
+func TestASearchTakesSeveralScenariosOrALength(t *testing.T) {
+	t.Parallel()
+	p := hubtest.New(t, "")
+	p.Write("never.scenario", "peer ann mcp\nexpect read ann = 1\n")
+	contains(t, p.Try("sim", "run", "hop-cap", "never.scenario", "--seeds", "1..2").Stdout, "sim shrink never.scenario --seed 2", "\n4 runs, 2 failures")
+	contains(t, p.Refused("sim", "run", "hop-cap", "no-such"), "no-such")
+	inputs := func(steps string) uint64 {
+		return hubtest.JSON[sim.Summary](p, "sim", "run", "--seed", "3", "--steps", steps).Inputs
+	}
+	equal(t, "a longer run", inputs("60") > inputs("2"), true)
+	contains(t, p.Refused("sim", "run", "hop-cap", "--steps", "5"), "leave out --steps")
+	contains(t, p.Refused("sim", "run", "--steps", "10001"), "at most 10000")
+}
