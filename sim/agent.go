@@ -15,12 +15,15 @@ import (
 // what it was doing.
 type agent struct {
 	Cast
-	world    *World
-	session  *session // nil while it is not running
-	ended    []string // its earlier sessions
-	chores   []chore
-	memory   memory
-	coverage coverage
+	world      *World
+	session    *session // nil while it is not running
+	ended      []string // its earlier sessions
+	chores     []chore
+	memory     memory
+	coverage   coverage
+	diary      diary
+	negotiated []string // the overlaps that it has written about
+	bytesRead  int      // of the hub's text
 	// earlier is the newest delivery that it saw, which a ghost of its session reports on.
 	earlier *control.Delivery
 }
@@ -143,11 +146,13 @@ func (a *agent) read(d *control.Delivery) {
 	if a.earlier = d; a.world.mishap() {
 		a.meddle()
 	}
+	a.bytesRead += len(d.Text)
 	for _, m := range a.world.witness.saw(a.ID, d) {
 		switch {
 		case m.task != 0:
+			a.negotiate(m.body)
 			a.takeOn(m.task)
-		case !m.from.Reserved() && a.world.chance(a.Chattiness):
+		case a.mustAnswer(m) || !m.from.Reserved() && a.world.chance(a.Chattiness):
 			a.say(control.Send{ReplyTo: m.id})
 		}
 	}
@@ -178,6 +183,7 @@ func (a *agent) takeOn(id envelope.TaskID) {
 			// By the time the move arrives, the task may have changed hands.
 			ask(tools, move, func(result control.TaskResult, refusal *control.Error) {
 				a.readFact(result.Text)
+				a.negotiate(result.Text)
 				if refusal == nil && result.Owner == a.ID && result.State.Open() {
 					a.takeOn(id)
 				}
@@ -190,6 +196,8 @@ func (a *agent) takeOn(id envelope.TaskID) {
 func (a *agent) nextMove(task control.Task) control.For[control.TaskResult] {
 	w := a.world
 	switch {
+	case a.tooSoon(task):
+		return nil
 	case task.State == record.InReview && task.Reviewer == a.ID:
 		if w.chance(0.3) && !a.Willing {
 			return control.Review{Task: task.ID, Verdict: string(record.ChangesRequested), Note: "not yet"}
@@ -201,7 +209,7 @@ func (a *agent) nextMove(task control.Task) control.For[control.TaskResult] {
 		return nil
 	case w.chance(0.1) && !a.Willing:
 		return control.Decline{Task: task.ID, Reason: "not for me"}
-	case task.State == record.Proposed && w.chance(0.8):
+	case task.State == record.Proposed && (a.Lengths[working] != nil || w.chance(0.8)):
 		return a.acceptance(task.ID)
 	default:
 		return control.Finish{Task: task.ID, Summary: oneOf(w.random, "finished", "finished", "for "+piiText)}

@@ -116,7 +116,7 @@ func (c *claude) prompt() {
 	c.inTurn = true
 	c.hook(control.TurnStarted{}, func(engine.Reply) {
 		if !running {
-			c.continued = false
+			c.continued, c.diary.turnEnds = false, c.endOf(aTurn)
 			c.offered(control.Boundary{Phase: control.TurnBegins, Via: control.ViaHook}, func(show func()) {
 				show()
 				c.step()
@@ -126,11 +126,11 @@ func (c *claude) prompt() {
 }
 
 func (c *claude) step() {
-	c.after(c.think(), func() {
+	c.after(c.pause(), func() {
 		switch {
 		case c.world.mishap():
 			c.stop(oneOf(c.world.random, control.EndInterrupted, control.EndFailed))
-		case len(c.chores) > 0 || c.world.chance(0.5):
+		case c.goesOn():
 			c.useTool()
 		default:
 			c.stop(control.EndCompleted)

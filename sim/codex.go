@@ -84,13 +84,14 @@ func (c *codex) prompt() {
 		return
 	}
 	c.turns++
+	c.diary.turnEnds = c.endOf(aTurn)
 	c.turn = &nativeTurn{id: fmt.Sprintf("%s-%d", c.holder.hello.Process, c.turns)}
 	c.holder.report(control.TurnStarted{Turn: c.turn.id})
 	c.offered(c.turn, control.Boundary{Phase: control.TurnBegins})
 }
 
 func (c *codex) step(turn *nativeTurn) {
-	pause := c.think()
+	pause := c.pause()
 	if c.world.mishap() {
 		pause = c.world.upTo(time.Minute) // it hangs
 	}
@@ -107,7 +108,7 @@ func (c *codex) step(turn *nativeTurn) {
 			c.finish(oneOf(c.world.random, control.EndInterrupted, control.EndFailed))
 		case c.world.chance(c.world.mishapRate / 2):
 			c.turn = nil // the end goes unreported
-		case len(c.chores) > 0 || c.world.chance(0.5):
+		case c.goesOn():
 			c.useTool(turn)
 		default:
 			c.finish(control.EndCompleted)

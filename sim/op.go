@@ -28,6 +28,7 @@ const (
 	OpPause     Op = "pause"
 	OpResume    Op = "resume"
 	OpResolve   Op = "resolve"
+	OpWait      Op = "wait"
 	OpCut       Op = "cut"
 	OpKill      Op = "kill"
 	OpQuit      Op = "quit"
@@ -84,6 +85,7 @@ var Forms = []Form{
 	{Op: OpPause, Peers: 1, Meaning: "The console pauses the peer"},
 	{Op: OpResume, Peers: 1, Meaning: "The console resumes the peer"},
 	{Op: OpResolve, Peers: 1, Ways: []string{"retry", "discard", "completed"}, Number: "pick", Meaning: "The console resolves an open row of the peer"},
+	{Op: OpWait, Meaning: "Nothing happens, but the last phase begins no sooner"},
 	{Op: OpCut, Peers: 1, Ways: []string{"session", "tools"}, Fault: true, Meaning: "One of the peer's connections breaks"},
 	{Op: OpKill, Peers: 1, Lasts: true, Fault: true, Meaning: "The peer's processes die, and are started again"},
 	{Op: OpQuit, Peers: 1, Lasts: true, Fault: true, Meaning: "The peer exits in good order, and is started again"},

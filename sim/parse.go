@@ -122,7 +122,7 @@ func (p *parser) peer(w *words) {
 		w.failf("a scenario has at most %d peers; remove some", maxPeers)
 	}
 	cast.Kind = record.PeerKind(w.choose("the kind of peer", "claude", "codex", "mcp"))
-	options := []string{"pace=", "chattiness=", "flakiness=", "willing"}
+	options := append([]string{"pace=", "chattiness=", "flakiness=", "willing", "negotiates"}, lengthOptions[:]...)
 	if cast.Kind == record.KindCodex {
 		options = append(options, "headless")
 	}
@@ -138,6 +138,10 @@ func (p *parser) peer(w *words) {
 			cast.Chattiness = w.fraction(1)
 		case "flakiness=":
 			cast.Flakiness = w.fraction(maxNumber)
+		case "negotiates":
+			cast.Negotiates = true
+		default:
+			cast.Lengths.parse(option, w)
 		}
 	}
 	p.Agents = append(p.Agents, cast)

@@ -50,7 +50,9 @@ type Cast struct {
 	ID         envelope.PeerID
 	Kind       record.PeerKind
 	Headless   bool
-	Willing    bool    // it declines no task and rejects no review
+	Willing    bool // it declines no task and rejects no review
+	Negotiates bool // it writes to the other owner when an overlap notice asks for that
+	Lengths    Lengths
 	PaceMs     int     // the longest that a model call or a tool takes
 	Chattiness float64 // the chance that it answers a message
 	Flakiness  float64 // how many times the mishap rate it rejects a delivery

@@ -108,6 +108,7 @@ func (a *agent) run(t fileTool) (after control.Boundary, wrote []string) {
 
 // readFact is the model seeing a fact, alone or in an integration request.
 func (a *agent) readFact(text string) {
+	a.bytesRead += len(text)
 	a.memory.learn()
 	for line := range strings.SplitSeq(text, "\n") {
 		if strings.HasPrefix(line, "+") || strings.HasPrefix(line, " ") {
