@@ -45,13 +45,14 @@ func (s Scenario) Reseeded(seed uint64) Scenario {
 	return s
 }
 
+var faultOps = slices.DeleteFunc(slices.Clone(Ops), func(op Op) bool { return !op.Form().Fault })
+
 // withFaults puts a fault before about every fourth step, and keeps the time of each.
 func (s Scenario) withFaults(random *rand.Rand) (steps []Step) {
-	faults := slices.DeleteFunc(slices.Clone(Ops), func(op Op) bool { return !op.Form().Fault })
 	room := MaxSteps - len(s.Steps)
 	for _, step := range s.Steps {
 		if random.IntN(4) == 0 && room > 0 {
-			fault := s.drawStep(random, faults, step.AfterMs+1)
+			fault := s.drawStep(random, faultOps, step.AfterMs+1)
 			steps, step.AfterMs, room = append(steps, fault), step.AfterMs-fault.AfterMs, room-1
 		}
 		steps = append(steps, step)

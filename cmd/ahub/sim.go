@@ -27,10 +27,11 @@ import (
 const simGCPercent = 800
 
 type simCmd struct {
-	Run    simRunCmd    `cmd:"" help:"Run the hub's actors under seeded faults, and check their properties."`
-	Replay simReplayCmd `cmd:"" help:"Run one scenario or seed, and show what happened."`
-	Shrink simShrinkCmd `cmd:"" help:"Cut a failing scenario or seed down to a small scenario file."`
-	List   simListCmd   `cmd:"" help:"List the scenarios, steps, properties, failpoints and marks."`
+	Run     simRunCmd     `cmd:"" help:"Run the hub's actors under seeded faults, and check their properties."`
+	Replay  simReplayCmd  `cmd:"" help:"Run one scenario or seed, and show what happened."`
+	Shrink  simShrinkCmd  `cmd:"" help:"Cut a failing scenario or seed down to a small scenario file."`
+	Compare simCompareCmd `cmd:"" help:"Simulate one workload in advisory and in turn-free mode."`
+	List    simListCmd    `cmd:"" help:"List the scenarios, steps, properties, failpoints and marks."`
 }
 
 // pick names one run.
@@ -39,6 +40,7 @@ type pick struct {
 	Seed     *uint64   `placeholder:"N" help:"The seed, in place of the scenario's own."`
 	Steps    stepCount `placeholder:"N" help:"How many steps the seed makes, as in sim run."`
 	CrashAt  int       `placeholder:"N" help:"Crash the hub at this crash point, as --crash-everywhere did."`
+	recording
 }
 
 // String returns the arguments that name the run again.
@@ -49,6 +51,9 @@ func (p pick) String() string {
 	}
 	if p.CrashAt > 0 {
 		text += fmt.Sprintf(" --crash-at %d", p.CrashAt)
+	}
+	if p.Timings != "" {
+		text = p.args() + " " + text
 	}
 	if p.Scenario != "" {
 		text = shellescape.Quote(p.Scenario) + " " + text
@@ -72,7 +77,11 @@ type source struct {
 }
 
 func (p pick) source() (source, error) {
-	switch {
+	switch err := p.read(p.Scenario != "" || p.Steps > 0); {
+	case err != nil:
+		return source{}, err
+	case p.timings != nil:
+		return source{scenario: p.timings.UnderFaults}, nil
 	case p.Scenario != "" && p.Steps > 0:
 		return source{}, errors.New("a scenario has its own steps; leave out --steps")
 	case p.Scenario != "":
@@ -126,6 +135,7 @@ type simReplayCmd struct {
 	pick
 	Verbose bool   `short:"v" help:"Print what happens."`
 	HTML    string `placeholder:"FILE" help:"Write a timeline that a browser opens."`
+	Print   bool   `help:"Print the run as a scenario file, and do not run it."`
 }
 
 func (simReplayCmd) Help() string {
@@ -150,6 +160,9 @@ func (c simReplayCmd) Run() error {
 	if err != nil {
 		return err
 	}
+	if c.Print {
+		return emit(scenario.String())
+	}
 	result, moments := scenario.Tell()
 	report := replayReport{Build: build.Version(), Seed: scenario.Seed, Steps: result.Steps, TraceHash: fmt.Sprintf("%016x", result.Trace)}
 	outcome := "passed"
@@ -157,7 +170,7 @@ func (c simReplayCmd) Run() error {
 		report.Property, report.Detail, outcome = v.Property, v.Detail, "broke "+console.Line(v.Error())
 	}
 	if c.HTML != "" {
-		run := timeline.Run{Name: cmp.Or(c.Scenario, "A generated run"), Build: report.Build, Scenario: scenario, Moments: moments, Violation: result.Violation}
+		run := timeline.Run{Name: cmp.Or(c.Scenario, c.Timings, "A generated run"), Build: report.Build, Scenario: scenario, Moments: moments, Violation: result.Violation}
 		if err := writeTimeline(c.HTML, run); err != nil {
 			return err
 		}

@@ -25,13 +25,14 @@ type simRunCmd struct {
 	format
 	Scenarios       []string      `arg:"" optional:"" name:"scenario" help:"Names or files of scenarios. Without any, each seed makes its own."`
 	Steps           stepCount     `placeholder:"N" help:"How many steps a seed makes (default 8 to 139)."`
-	Seeds           *seedRange    `placeholder:"A..B" aliases:"seed" help:"The seeds to run: a range, or one (default 1..1000 or the scenario's own; with --for, all from there)."`
+	Seeds           *seedRange    `placeholder:"A..B" aliases:"seed" help:"The seeds to run: a range, or one (default 1..1000 or the scenario's own, 1..100 with --timings; with --for, all from there)."`
 	For             time.Duration `placeholder:"DURATION" help:"Stop after this long, such as 90s or 2h."`
 	Jobs            uint8         `placeholder:"N" help:"How many runs go at once (default one per core)."`
 	Shard           shard         `placeholder:"I/N" default:"1/1" help:"Run the I-th seed of every N, to share a search among machines."`
 	FailFast        bool          `help:"Stop at the first seed that fails."`
 	Verbose         bool          `short:"v" help:"Print what happens with the first seed, and run no other."`
 	CrashEverywhere bool          `help:"Crash the first seed's run at each of its crash points in turn."`
+	recording
 }
 
 func (simRunCmd) Help() string {
@@ -86,11 +87,14 @@ func (c simRunCmd) searches() (searches []sim.Search, err error) {
 }
 
 func (c simRunCmd) search(name string) (sim.Search, error) {
-	from, err := pick{Scenario: name, Steps: c.Steps}.source()
+	from, err := pick{Scenario: name, Steps: c.Steps, recording: c.recording}.source()
 	if err != nil {
 		return sim.Search{}, err
 	}
 	seeds := seedRange{1, defaultSeeds}
+	if c.timings != nil {
+		seeds.last = defaultRecordedSeeds
+	}
 	if from.own != nil {
 		seeds = seedRange{*from.own, *from.own}
 	}
@@ -116,20 +120,24 @@ type searchReport struct {
 	Build    string `json:"build"`
 	Scenario string `json:"scenario,omitempty"`
 	sim.Summary
-	steps stepCount
+	steps     stepCount
+	recording recording
 }
 
 func (c simRunCmd) Run(ctx context.Context) error {
+	if err := c.read(len(c.Scenarios) > 0 || c.Steps > 0); err != nil {
+		return err
+	}
 	searches, err := c.searches()
 	if err != nil {
 		return err
 	}
 	if c.Verbose {
-		return simReplayCmd{format: c.format, Verbose: true, pick: pick{Scenario: searches[0].Name, Steps: c.Steps, Seed: &searches[0].First}}.Run()
+		return simReplayCmd{format: c.format, Verbose: true, pick: pick{Scenario: searches[0].Name, Steps: c.Steps, Seed: &searches[0].First, recording: c.recording}}.Run()
 	}
 	debug.SetGCPercent(simGCPercent)
 	began := time.Now()
-	report := searchReport{Build: build.Version(), Scenario: strings.Join(c.Scenarios, " "), steps: c.Steps}
+	report := searchReport{Build: build.Version(), Scenario: strings.Join(c.Scenarios, " "), steps: c.Steps, recording: c.recording}
 	for _, search := range searches {
 		if c.CrashEverywhere {
 			search = search.CrashingEverywhere()
@@ -171,11 +179,11 @@ func watch(ctx context.Context, search sim.Search, limit time.Duration, earlier 
 func (r searchReport) text(took time.Duration) string {
 	var text strings.Builder
 	for _, failure := range r.Failed {
-		again := pick{Scenario: failure.Scenario, Steps: r.steps, Seed: &failure.Seed, CrashAt: failure.CrashAt}
+		again := pick{Scenario: failure.Scenario, Steps: r.steps, Seed: &failure.Seed, CrashAt: failure.CrashAt, recording: r.recording}
 		fmt.Fprintf(&text, "seed %d broke %s in build %s: %s\n  see it:    ahub sim replay %s --html run.html\n  shrink it: ahub sim shrink %[5]s\n",
 			failure.Seed, failure.Property, r.Build, console.Line(failure.Detail), again)
 	}
-	if missed := r.Missed(); len(missed) > 0 && r.Scenario == "" && r.Runs >= defaultSeeds {
+	if missed := r.Missed(); len(missed) > 0 && r.Scenario+r.recording.Timings == "" && r.Runs >= defaultSeeds {
 		fmt.Fprintf(&text, "never reached: %s\n", strings.Join(missed, ", "))
 	}
 	fmt.Fprintf(&text, "%d runs, %d failures, %d actor steps in %v, trace %s\n",
