@@ -3,6 +3,7 @@ package hub
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"ahub/actors/engine"
 	"ahub/actors/msg"
@@ -30,8 +31,8 @@ func Identify(hello control.Hello, generation string) (msg.Caller, *control.Erro
 		return caller, nil
 	case control.RolePeer:
 		caller.Session = hello.Process
-		if hello.Kind != record.KindClaude && hello.Kind != record.KindCodex && hello.Kind != record.KindMCP {
-			return caller, control.Errorf(control.CodeMalformed, "a peer's hello needs a kind: claude, codex or mcp")
+		if !slices.Contains(record.PeerKinds, hello.Kind) {
+			return caller, control.Errorf(control.CodeMalformed, "a peer's hello needs a kind, one of %v", record.PeerKinds)
 		}
 	case control.RoleTools:
 	default:

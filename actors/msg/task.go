@@ -191,3 +191,20 @@ func ResultOf(task *record.Task, remarks ...string) control.TaskResult {
 	}
 	return result
 }
+
+// Triage is the job of having a model pick a task's class.
+type Triage struct {
+	Task          envelope.TaskID
+	Title, Detail string
+}
+
+// Failed implements Job.
+func (t Triage) Failed(reason string) Message { return Triaged{Task: t.Task, Failure: reason} }
+
+// Triaged is the result of Triage. Answer is what the model said, which may be no class.
+type Triaged struct {
+	message
+	Task    envelope.TaskID
+	Answer  string
+	Failure string
+}

@@ -85,11 +85,6 @@ type Memory struct {
 	BriefItems   int  `json:"brief_items" max:"50"`
 }
 
-// Local holds what is kept from agents beyond the built-in denylist.
-type Local struct {
-	Deny []string `json:"deny"` // substrings of paths; those of all files add up
-}
-
 // Experiments holds switches that exist for controlled comparisons only.
 type Experiments struct {
 	StaleNotices StaleNotices `json:"stale_notices" oneof:"drop deliver"`

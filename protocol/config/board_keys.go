@@ -12,19 +12,33 @@ import (
 	"ahub/protocol/spelling"
 )
 
-// checks reads the commands that the hub will run, which a clone must not be able to bring along.
-func (r *reader) checks(node hujson.Value, into *Checks, key string) error {
-	read := *into
-	if err := r.block(node, reflect.ValueOf(&read).Elem(), key); err != nil || read == *into {
+// own reads a setting that a clone must not be able to bring along.
+func (r *reader) own(node hujson.Value, into reflect.Value, key, danger string) error {
+	read := reflect.New(into.Type()).Elem()
+	read.Set(into)
+	if err := r.field(node, read, key, ""); err != nil || reflect.DeepEqual(read.Interface(), into.Interface()) {
 		return err
 	}
 	if r.file.Foreign != nil {
 		if why := r.file.Foreign(); why != "" {
-			r.warnings = append(r.warnings, fmt.Sprintf("%s: %s is ignored, since it runs commands and %s", r.place(node), key, why))
+			r.warnings = append(r.warnings, fmt.Sprintf("%s: %s is ignored, since %s and %s", r.place(node), key, danger, why))
 			return nil
 		}
 	}
-	*into = read
+	into.Set(read)
+	return nil
+}
+
+// network takes agent-hub's false for off, and its true too, since there is no proxy to confine that.
+func (r *reader) network(node hujson.Value, into reflect.Value, key string) error {
+	switch node.Value.Kind() {
+	case 't':
+		r.warnings = append(r.warnings, r.mismatch(node, key, `"direct" for the whole network; until then it is off`).Error())
+	case 'f':
+	default:
+		return r.leaf(node, into, key, `oneof:"off direct"`)
+	}
+	into.SetString(string(NoNetwork))
 	return nil
 }
 

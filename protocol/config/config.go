@@ -5,6 +5,7 @@ import "ahub/protocol/envelope"
 
 // Config is a hub's settings. The defaults are the same with or without a file.
 // A number is at least 0 unless a min tag says otherwise; max and oneof tags narrow a key too.
+// An own tag says why only a file of this machine may set the key, and the lists with an adds tag add up.
 type Config struct {
 	WatchdogMs   int64        `json:"watchdog_ms"` // 0 turns the watchdog off
 	BatchMax     int          `json:"batch_max" min:"1"`
@@ -20,11 +21,17 @@ type Config struct {
 	// Capabilities holds all that the listed peers may do. An unlisted peer may do everything.
 	Capabilities map[envelope.PeerID][]Capability `json:"capabilities"`
 	Tasks        Tasks                            `json:"tasks"`
-	Checks       Checks                           `json:"checks"`
+	Checks       Checks                           `json:"checks" own:"it runs commands"`
 	Review       Review                           `json:"review"`
 	Snapshots    Snapshots                        `json:"snapshots"`
 	Memory       Memory                           `json:"memory"`
 	Local        Local                            `json:"local"`
+	Endpoint     Endpoint                         `json:"endpoint" alias:"omniroute" own:"it says where your code and keys are sent"`
+	Pi           Pi                               `json:"pi"`
+	KimiCmd      []string                         `json:"kimi_cmd" own:"it runs commands"`
+	Approvals    Approvals                        `json:"approvals"`
+	Budget       Budget                           `json:"budget"`
+	Recovery     Recovery                         `json:"recovery"`
 	Experiments  Experiments                      `json:"experiments"`
 }
 
@@ -36,10 +43,12 @@ type Limits struct {
 	RepeatWindowS    int `json:"repeat_window_s"`
 }
 
-// Inference says when a batch is worth condensing, on a hub that has a model to do it.
+// Inference says what a hub with an endpoint asks of it.
 type Inference struct {
-	DigestMinItems int `json:"digest_min_items"`
-	DigestMinChars int `json:"digest_min_chars"`
+	Enabled        bool `json:"enabled"`
+	Triage         bool `json:"triage"`
+	DigestMinItems int  `json:"digest_min_items"`
+	DigestMinChars int  `json:"digest_min_chars"`
 }
 
 // Claude holds the settings of `ahub claude`.
@@ -65,7 +74,7 @@ func Default() Config {
 		QueueCap:     200,
 		MaxHops:      8,
 		Limits:       Limits{SenderPerMin: 12, PairPerMin: 6, ImportantPerHour: 30, RepeatWindowS: 120},
-		Inference:    Inference{DigestMinItems: 5, DigestMinChars: 8000},
+		Inference:    Inference{Enabled: true, Triage: true, DigestMinItems: 5, DigestMinChars: 8000},
 		Coordination: Advisory,
 		Claude:       Claude{Delivery: DeliverByHooks},
 		Tasks:        Tasks{ReleaseAfterMin: 30},
@@ -73,6 +82,11 @@ func Default() Config {
 		Review:       Review{MinReviews: 5},
 		Snapshots:    Snapshots{Enabled: true, Keep: 20},
 		Memory:       Memory{Enabled: true, InjectTokens: 2000, BriefItems: 8},
+		Local:        Local{MaxSteps: 30, BashNetwork: NoNetwork},
+		Pi:           Pi{Cmd: []string{"pi"}, MaxSteps: 30},
+		KimiCmd:      []string{"kimi", "acp"},
+		Approvals:    Approvals{TimeoutS: 120, Notify: true},
+		Budget:       Budget{Gate: 0.9, StaleMin: 30, PollMin: 10, CheckpointTimeoutS: 90, WaitMaxMin: 30},
 		Experiments:  Experiments{StaleNotices: DropStale},
 	}
 }

@@ -16,8 +16,7 @@ const maxWarnings = 20
 // foreign lists the keys of agent-hub's config format. Those that Config lacks are not typing
 // mistakes, so they get one warning between them and no suggestion.
 var foreign = []string{
-	"kimi_cmd", "codex_bin", "budget", "approvals", "recovery", "memory.worker_url", "inference.enabled",
-	"inference.triage", "omniroute", "local.max_steps", "local.read_allow", "local.bash_network", "local.network_allow", "pi", "mlx",
+	"codex_bin", "memory.worker_url", "local.network_allow", "pi.enabled", "pi.backend", "pi.dgx_coding", "pi.dgx_fast", "mlx",
 }
 
 // Keys lists every setting, with a dot between a block and its key.
@@ -44,7 +43,7 @@ func keyOf(field reflect.StructField) string {
 
 func fieldNamed(block reflect.Type, name string) (reflect.StructField, bool) {
 	for field := range block.Fields() {
-		if spelling.Fold(keyOf(field)) == spelling.Fold(name) {
+		if _, found := spelling.Find(strings.Fields(keyOf(field)+" "+field.Tag.Get("alias")), name); found {
 			return field, true
 		}
 	}

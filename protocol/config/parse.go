@@ -20,7 +20,7 @@ type File struct {
 	Name string
 	Data []byte
 	// Foreign, if not nil, says why the file may be somebody else's work, or returns "" if it is
-	// known to be this machine's own. It is asked only of a file that names a command to run.
+	// known to be this machine's own. It is asked only of a file that sets a key with an own tag.
 	Foreign func() string
 }
 
@@ -101,13 +101,19 @@ func (r *reader) block(node hujson.Value, target reflect.Value, path string) err
 }
 
 func (r *reader) field(node hujson.Value, into reflect.Value, key string, tag reflect.StructTag) error {
+	if danger := tag.Get("own"); danger != "" {
+		return r.own(node, into, key, danger)
+	}
+	if into.Type() == reflect.TypeFor[Network]() {
+		return r.network(node, into, key)
+	}
 	switch into := into.Addr().Interface().(type) {
-	case *Checks:
-		return r.checks(node, into, key)
 	case *Coordination:
 		return r.coordination(node, into, key)
 	case *[]string:
-		return r.extend(node, into, key)
+		if tag.Get("adds") != "" {
+			return r.extend(node, into, key)
+		}
 	case *map[envelope.PeerID][]Role:
 		return perPeer(r, node, into, key, Roles)
 	case *map[envelope.PeerID][]Capability:
@@ -124,7 +130,9 @@ func (r *reader) leaf(node hujson.Value, into reflect.Value, key string, tag ref
 	if wanted != "" {
 		return r.mismatch(node, key, wanted)
 	}
-	into.Set(value)
+	if value.Kind() != reflect.Slice || value.Len() > 0 { // an empty list says nothing
+		into.Set(value)
+	}
 	return r.once(node, key, value)
 }
 

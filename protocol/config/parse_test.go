@@ -87,12 +87,12 @@ func TestErrorsNameThePlaceAndTheFix(t *testing.T) {
 }
 
 func TestUnknownKeysAreWarnings(t *testing.T) {
-	file := config.File{Name: "c.json", Data: []byte("{\"mlx\": {}, \"kimi_cmd\": [],\n\"qeue_cap\": 1,\n\"pair_per_min\": 1}")}
+	file := config.File{Name: "c.json", Data: []byte("{\"mlx\": {}, \"codex_bin\": [],\n\"qeue_cap\": 1,\n\"pair_per_min\": 1}")}
 	got, warnings, err := config.Parse(file, config.File{Data: []byte(`{"MLX": {}}`)})
 	want := []string{
 		`c.json, line 2: unknown key "qeue_cap" is ignored; the nearest known key is queue_cap`,
 		`c.json, line 3: unknown key "pair_per_min" is ignored; the nearest known key is pair_per_min, inside the "limits" block`,
-		"not supported by this version, and ignored: mlx, kimi_cmd",
+		"not supported by this version, and ignored: mlx, codex_bin",
 	}
 	if err != nil || !reflect.DeepEqual(warnings, want) || !reflect.DeepEqual(got, config.Default()) {
 		t.Errorf("got %+v, %q, %v", got, warnings, err)

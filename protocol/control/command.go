@@ -67,6 +67,9 @@ var decoders = func() map[string]decoder {
 		decoderOf[Assign], decoderOf[Escalate], decoderOf[Explain], decoderOf[CheckPath],
 		decoderOf[Remember], decoderOf[Recall], decoderOf[ListTurns], decoderOf[Undo], decoderOf[TaskDiff],
 		decoderOf[Boundary], decoderOf[FactReceipt], decoderOf[ListCohorts], decoderOf[ListLost], decoderOf[RestoreLost],
+		decoderOf[AskApproval], decoderOf[WithdrawApproval], decoderOf[Permit], decoderOf[ListApprovals],
+		decoderOf[ReportQuota], decoderOf[Checkpoint], decoderOf[ResumeQuota], decoderOf[ReportUsage],
+		decoderOf[Admit], decoderOf[ConfigureBudget], decoderOf[DisableBudget], decoderOf[ListBudgets],
 		decoderOf[ListFaults], decoderOf[SetFault], decoderOf[ClearFault],
 	} {
 		op, decode := describe()

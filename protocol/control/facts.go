@@ -23,9 +23,10 @@ type Via string
 
 // The ways of a fact.
 const (
-	ViaHook  Via = "hook"
-	ViaSteer Via = "steer"
-	ViaDone  Via = "done" // in an integration request
+	ViaHook   Via = "hook"
+	ViaSteer  Via = "steer"
+	ViaResult Via = "result" // appended to a tool's result, or to the prompt, by a client that the hub runs
+	ViaDone   Via = "done"   // in an integration request
 )
 
 // Boundary has the hub look at the work tree around a tool call, in either mode. It answers once

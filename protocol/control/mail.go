@@ -96,7 +96,9 @@ type Delivery struct {
 	Route      record.Route `json:"route"`         // for an adapter: prompt starts a turn, steer joins one
 	Turn       string       `json:"turn,omitzero"` // the native turn to steer
 	Text       string       `json:"text"`
-	Messages   []Heading    `json:"messages"`
+	// Private says that all of it is about PII tasks. So is its whole turn, which no later turn may recall.
+	Private  bool      `json:"private,omitzero"`
+	Messages []Heading `json:"messages"`
 }
 
 // Heading describes one message of a delivery.

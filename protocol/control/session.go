@@ -38,6 +38,8 @@ type Hello struct {
 	WorkTree string          `json:"workTree,omitzero"`
 	Headless bool            `json:"headless,omitzero"`
 	Channel  bool            `json:"channel,omitzero"`
+	// OnPremises says that a local worker's endpoint may see PII.
+	OnPremises bool `json:"onPremises,omitzero"`
 }
 
 // Op implements Command.

@@ -66,7 +66,14 @@ const (
 	EndCompleted   Ending = "completed"
 	EndInterrupted Ending = "interrupted" // by a person
 	EndFailed      Ending = "failed"      // an API error, say; what it had received needs review
+	// These are failures too, of a known cause.
+	EndQuota   Ending = "quota"    // the provider refused
+	EndBudget  Ending = "budget"   // an execution budget did
+	EndStepCap Ending = "step_cap" // max_steps is reached
 )
+
+// Failed reports whether the turn was cut short by something other than a person.
+func (e Ending) Failed() bool { return e != EndCompleted && e != EndInterrupted }
 
 // TurnEnded reports the end of a turn. The end of any turn but the current one starts nothing.
 type TurnEnded struct {

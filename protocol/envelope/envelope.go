@@ -34,6 +34,7 @@ const (
 	KindTask     Kind = "task"
 	KindReview   Kind = "review"
 	KindStatus   Kind = "status"
+	KindBudget   Kind = "budget"
 	KindPresence Kind = "presence"
 )
 

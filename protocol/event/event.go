@@ -80,7 +80,9 @@ type TurnEnd struct {
 	Peer       envelope.PeerID `json:"peer"`
 	Turn       string          `json:"turn"`
 	Ms         int64           `json:"ms"`
-	Files      *int            `json:"files,omitzero"` // how many it changed, if snapshots tell
+	Ending     string          `json:"ending,omitzero"` // unless it completed
+	Tokens     int64           `json:"tokens,omitzero"` // those that were reported while it ran
+	Files      *int            `json:"files,omitzero"`  // how many it changed, if snapshots tell
 	SnapshotMs *int64          `json:"snapshotMs,omitzero"`
 }
 

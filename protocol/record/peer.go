@@ -9,9 +9,20 @@ type PeerKind string
 const (
 	KindClaude PeerKind = "claude"
 	KindCodex  PeerKind = "codex"
-	KindMCP    PeerKind = "mcp"   // any MCP client; it pulls its mail with hub_inbox
-	KindLocal  PeerKind = "local" // a model on the user's own premises, and so the one kind that may see PII
+	KindMCP    PeerKind = "mcp" // any MCP client; it pulls its mail with hub_inbox
+	KindACP    PeerKind = "acp" // any agent of the Agent Client Protocol
+	KindPi     PeerKind = "pi"
+	KindLocal  PeerKind = "local" // the hub's own worker, and the one kind that may see PII
 )
+
+// PeerKinds lists every kind.
+var PeerKinds = []PeerKind{KindClaude, KindCodex, KindMCP, KindACP, KindPi, KindLocal}
+
+// Worker reports whether the kind asks before each model and tool call, so that execution budgets bind it.
+func (k PeerKind) Worker() bool { return k == KindPi || k == KindLocal }
+
+// TakesFacts reports whether the kind has a context path to verify.
+func (k PeerKind) TakesFacts() bool { return k != KindMCP && k != KindACP }
 
 // PeerState is what status shows for a peer.
 type PeerState string

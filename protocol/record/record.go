@@ -41,6 +41,10 @@ const (
 	OwnLinesPrefix     = "lines/own/"
 	LostEditPrefix     = "lines/lost/"
 	HistoryPrefix      = "task/history/"
+	PermissionPrefix   = "permission/"
+	QuotaPrefix        = "budget/quota/"
+	BudgetPrefix       = "budget/execution/"
+	UsageMarkPrefix    = "budget/usage/"
 )
 
 // Meta describes the store as a whole. Every commit writes it.

@@ -141,3 +141,9 @@ type recallArgs struct {
 }
 
 func (a recallArgs) command() control.Command { return control.Recall{Query: a.Query, Limit: a.Limit} }
+
+type checkpointArgs struct {
+	Summary string `json:"summary"`
+}
+
+func (a checkpointArgs) command() control.Command { return control.Checkpoint{Summary: a.Summary} }

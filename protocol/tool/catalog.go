@@ -122,6 +122,11 @@ func taskTools() []Tool {
 			"unmet":   list("The requirements that are not met."),
 		}, "id", "verdict"),
 		decode: decodeAs[reviewArgs],
+	}, {
+		Name:        Checkpoint,
+		Description: "Only when the hub asks, because your quota is nearly used: hand over the state of your tasks.",
+		Input:       object("", properties{"summary": text("What is done, what is left, and what the next owner must know.")}, "summary"),
+		decode:      decodeAs[checkpointArgs],
 	}}
 }
 

@@ -16,6 +16,7 @@ const (
 	TaskList     = "hub_task_list"
 	TaskShow     = "hub_task_show"
 	Review       = "hub_review"
+	Checkpoint   = "hub_checkpoint"
 	Remember     = "hub_remember"
 	Recall       = "hub_recall"
 )

@@ -1,6 +1,6 @@
 //go:build clients
 
-// Package clients runs the pinned real Claude Code and Codex against a scripted model. Its tests
+// Package clients runs the pinned real Claude Code, Codex, Qwen Code and Pi against a scripted model. Its tests
 // run in network and PID namespaces of their own, with an empty environment: a client can reach
 // no other host, finds no account, and cannot outlive the run. `make test-clients` runs them.
 package clients
@@ -26,10 +26,13 @@ const (
 	systemPath = "/usr/sbin:/usr/bin:/sbin:/bin"
 )
 
-// pinned finds each client's native program below the folder that install.sh fills.
+// pinned finds each client's program below the folder that install.sh fills.
 var pinned = map[string]string{
 	"claude": "claude/node_modules/@anthropic-ai/claude-code-linux-*/claude",
 	"codex":  "codex/node_modules/@openai/codex-linux-*/vendor/*/bin/codex",
+	"qwen":   "qwen-code/node_modules/@qwen-code/qwen-code/cli-entry.js",
+	"pi":     "pi-agent/node_modules/@mariozechner/pi-coding-agent/dist/cli.js",
+	"node":   "nodejs/bin/node",
 }
 
 // Main runs the test binary again in isolation, and the tests there. Call it from TestMain.

@@ -1,6 +1,6 @@
-// Package mockmodel is a scripted model on a loopback port. It streams the Messages API for
-// Claude Code and the Responses API for Codex. It shows that a client's mechanics work, and
-// nothing about how a real model behaves.
+// Package mockmodel is a scripted model on a loopback port. It serves the Messages API for
+// Claude Code, the Responses API for Codex and Chat Completions for the rest. It shows that a
+// client's mechanics work, and nothing about how a real model behaves.
 package mockmodel
 
 import (
@@ -33,6 +33,11 @@ func Start() *Model {
 	routes := http.NewServeMux()
 	routes.Handle("POST /v1/messages", m.serve(messagesEvents))
 	routes.Handle("POST /v1/responses", m.serve(responsesEvents))
+	routes.Handle("POST "+chatPath, m.serve(chatEvents))
+	routes.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"object":"list","data":[{"id":"mock","object":"model"}]}`)
+	})
 	m.server = httptest.NewServer(routes)
 	m.URL = m.server.URL
 	return m
@@ -105,7 +110,7 @@ func (m *Model) serve(events dialect) http.HandlerFunc {
 			return
 		}
 		step := Say(Idle)
-		if !request.Side {
+		if !request.Side || request.whole {
 			step = m.next(request.history)
 		}
 		number := m.record(request)
@@ -114,13 +119,25 @@ func (m *Model) serve(events dialect) http.HandlerFunc {
 			fail(w, *step.Failure)
 			return
 		}
+		if request.whole {
+			if w.Header().Set("Content-Type", "application/json"); stall(r.Context(), step) {
+				_, _ = io.WriteString(w, encode(completionOf(step, number, request.Model)))
+			}
+			return
+		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		w.Header().Set("Request-Id", fmt.Sprint("req_", number))
-		for i, event := range events(step, number, request.model) {
-			_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event.name(), encode(event))
+		for i, event := range events(step, number, request.Model) {
+			if event.name() != "" {
+				_, _ = fmt.Fprintf(w, "event: %s\n", event.name())
+			}
+			_, _ = fmt.Fprintf(w, "data: %s\n\n", encode(event))
 			if i == 0 && (http.NewResponseController(w).Flush() != nil || !stall(r.Context(), step)) {
 				return
 			}
+		}
+		if request.Path == chatPath {
+			_, _ = io.WriteString(w, "data: [DONE]\n\n")
 		}
 	}
 }

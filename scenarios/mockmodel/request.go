@@ -10,10 +10,11 @@ import (
 type Request struct {
 	Path string
 	Body string
-	// Side marks a request that offers no tools, such as one for a title. No script answers it.
-	Side bool
+	// Side marks a request that offers no tools, such as one for a title. No script answers one that streams.
+	Side  bool
+	Model string
 
-	model   string
+	whole   bool // it wants its answer in one piece
 	history []entry
 }
 
@@ -36,6 +37,7 @@ func (e *entry) byModel() bool { return e.role == "assistant" || strings.HasSuff
 func parseRequest(path string, body []byte) (Request, error) {
 	var fields struct {
 		Model           string
+		Stream          bool
 		Messages, Input []entry
 		Tools           []json.RawMessage
 	}
@@ -46,7 +48,7 @@ func parseRequest(path string, body []byte) (Request, error) {
 	codeMode := slices.ContainsFunc(history, func(e entry) bool { return e.kind == "additional_tools" })
 	return Request{
 		Path: path, Body: string(body), Side: len(fields.Tools) == 0 && !codeMode,
-		model: fields.Model, history: history,
+		Model: fields.Model, whole: path == chatPath && !fields.Stream, history: history,
 	}, nil
 }
 

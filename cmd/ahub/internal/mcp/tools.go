@@ -3,14 +3,12 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ahub/cmd/ahub/internal/client"
-	"ahub/cmd/ahub/internal/console"
-	"ahub/protocol/codec"
+	"ahub/cmd/ahub/internal/hubtool"
 	"ahub/protocol/control"
 	"ahub/protocol/tool"
 )
@@ -25,10 +23,6 @@ const (
 var errInputClosed = errors.New("the client closed its input")
 
 func (s *server) handler(t tool.Tool) sdk.ToolHandler {
-	prefix := "error: "
-	if t.Name == tool.Send {
-		prefix = "not sent: "
-	}
 	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		call := s.stdio.callOf(request.Extra)
 		if t.Name != tool.DeliveryDone { // which speaks for its own delivery alone
@@ -41,7 +35,7 @@ func (s *server) handler(t tool.Tool) sdk.ToolHandler {
 		}
 		s.flush(ctx)
 		if err != nil {
-			answer = prefix + err.Error()
+			answer = hubtool.Failure(t, err)
 		}
 		result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: answer}}, IsError: err != nil}
 		if call.delivery != nil {
@@ -59,34 +53,14 @@ func (s *server) flush(ctx context.Context) {
 
 func (s *server) run(ctx context.Context, call *call, command control.Command) (string, error) {
 	switch command := command.(type) {
-	case control.Send:
-		sent, err := client.Do(ctx, s.hub, command)
-		return sent.String(), err
 	case control.Take:
 		return s.inbox(ctx, call, command)
 	case control.DeliveryDone:
 		s.flush(ctx) // the hub must first know that it arrived
 		_, err := client.Do(ctx, s.hub, command)
 		return "delivery " + command.Delivery + " completed", err
-	case control.ListTasks:
-		board, err := client.Do(ctx, s.hub, command)
-		return asJSON(board.Tasks, err)
-	case control.TaskDiff:
-		diff, err := client.Do(ctx, s.hub, command)
-		return console.Diff(diff), err
-	case control.ShowTask:
-		return asJSON(client.Do(ctx, s.hub, command))
-	case control.Remember:
-		saved, err := client.Do(ctx, s.hub, command)
-		return saved.Text, err
-	case control.Recall:
-		found, err := client.Do(ctx, s.hub, command)
-		return asJSON(found.Notes, err)
-	case control.For[control.TaskResult]:
-		changed, err := client.Do(ctx, s.hub, command)
-		return changed.Text, err
 	default:
-		return "", fmt.Errorf("this server cannot run %s", command.Op())
+		return hubtool.Run(ctx, s.hub, command)
 	}
 }
 
@@ -109,12 +83,4 @@ func (s *server) inbox(ctx context.Context, call *call, take control.Take) (stri
 	default:
 		return emptyInbox, nil
 	}
-}
-
-func asJSON[T any](value T, err error) (string, error) {
-	if err != nil {
-		return "", err
-	}
-	encoded, err := codec.Marshal(value)
-	return string(encoded), err
 }

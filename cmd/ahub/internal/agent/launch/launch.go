@@ -3,6 +3,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,9 +39,11 @@ func (f Flags) Passed() []string {
 
 // Agent is a program that can be launched.
 type Agent struct {
-	// Kind is also the name of the program on PATH, and the peer's default name.
-	Kind    record.PeerKind
-	Channel bool // mail goes by MCP notification
+	Kind       record.PeerKind
+	Name       envelope.PeerID // the peer's default name, if that is not its kind
+	Program    string          // what must be on PATH, if that is not its kind
+	OnPremises bool            // its model may see PII
+	Channel    bool            // mail goes by MCP notification
 	// Run starts the agent, calls Ready, and translates until the agent exits or ctx ends.
 	// Whatever it started with the session is ended when it returns.
 	Run func(ctx context.Context, session *Session) error
@@ -81,8 +84,9 @@ func check(flags Flags, agent Agent) error {
 			return err
 		}
 	}
-	if _, err := exec.LookPath(string(agent.Kind)); err != nil {
-		return fmt.Errorf("cannot run %s: %w; install it, or add its directory to PATH", agent.Kind, errors.Unwrap(err))
+	program := cmp.Or(agent.Program, string(agent.Kind))
+	if _, err := exec.LookPath(program); err != nil && agent.Kind != record.KindLocal { // which is this program
+		return fmt.Errorf("cannot run %s: %w; install it, or add its directory to PATH", program, errors.Unwrap(err))
 	}
 	return nil
 }
@@ -116,10 +120,10 @@ func attach(ctx context.Context, p project.Project, flags Flags, agent Agent) (*
 	}
 	hello := control.Hello{
 		Role: control.RolePeer, Peer: flags.As, Kind: agent.Kind,
-		WorkTree: p.Root, Headless: flags.Headless, Channel: agent.Channel,
+		WorkTree: p.Root, Headless: flags.Headless, Channel: agent.Channel, OnPremises: agent.OnPremises,
 	}
 	if hello.Peer == "" {
-		hello.Peer, hello.Rename = envelope.PeerID(agent.Kind), true
+		hello.Peer, hello.Rename = cmp.Or(agent.Name, envelope.PeerID(agent.Kind)), true
 	}
 	hub, err := client.Dial(ctx, p.Root, hello)
 	if err != nil {

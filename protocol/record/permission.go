@@ -1,0 +1,31 @@
+package record
+
+import "ahub/protocol/envelope"
+
+// ChoiceKind says what choosing an option does.
+type ChoiceKind string
+
+// The kinds of choice.
+const (
+	AllowOnce    ChoiceKind = "allow_once"
+	AllowAlways  ChoiceKind = "allow_always"
+	RejectOnce   ChoiceKind = "reject_once"
+	RejectAlways ChoiceKind = "reject_always"
+)
+
+// Allows reports whether the action may run.
+func (k ChoiceKind) Allows() bool { return k == AllowOnce || k == AllowAlways }
+
+// Permission is an agent's open request for a person's approval.
+type Permission struct {
+	ID   string          `json:"id"`
+	Peer envelope.PeerID `json:"peer"`
+	Tool string          `json:"tool"`
+	// Payload is all that is to run. Only the console sees it.
+	Payload   string          `json:"payload,omitzero"`
+	Options   []ChoiceKind    `json:"options"`
+	ExpiresAt envelope.Millis `json:"expiresAt"`
+}
+
+// Key implements Record.
+func (p *Permission) Key() string { return PermissionPrefix + p.ID }

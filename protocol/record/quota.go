@@ -1,0 +1,83 @@
+package record
+
+import (
+	"time"
+
+	"ahub/protocol/envelope"
+)
+
+// WindowID names a stretch of time over which a provider counts use.
+type WindowID string
+
+// The windows.
+const (
+	FiveHours WindowID = "5h"
+	Week      WindowID = "week"
+	Tokens    WindowID = "tokens" // the hub's own count over five hours, for an agent that reports no quota
+)
+
+// Length returns how long the window is.
+func (id WindowID) Length() time.Duration {
+	if id == Week {
+		return 7 * 24 * time.Hour
+	}
+	return 5 * time.Hour
+}
+
+// Window is how much of a quota is used, from 0 to 1.
+type Window struct {
+	ID       WindowID        `json:"id"`
+	Used     float64         `json:"used"`
+	ResetsAt envelope.Millis `json:"resetsAt,omitzero"`
+}
+
+// Reading is a window as it was measured.
+type Reading struct {
+	Window
+	At envelope.Millis `json:"at"`
+}
+
+// Quota is a peer's latest readings, and the pause that they have led to.
+type Quota struct {
+	Peer     envelope.PeerID `json:"peer"`
+	Readings []Reading       `json:"readings"`
+	Pause    *QuotaPause     `json:"pause,omitzero"`
+	// OverriddenUntil is when the window resets in which a person resumed the peer.
+	OverriddenUntil envelope.Millis `json:"overriddenUntil,omitzero"`
+	Spent           []Spending      `json:"spent,omitempty"` // for the Tokens window, oldest first
+}
+
+// Key implements Record.
+func (q *Quota) Key() string { return QuotaPrefix + string(q.Peer) }
+
+// Spending is the tokens of a few minutes.
+type Spending struct {
+	At     envelope.Millis `json:"at"`
+	Tokens int64           `json:"tokens"`
+}
+
+// QuotaPause lasts from a reading at the gate until the peer resumes.
+type QuotaPause struct {
+	ResetsAt envelope.Millis `json:"resetsAt"`
+	// Asking says that the peer still runs, to write its checkpoint.
+	Asking     bool              `json:"asking,omitzero"`
+	Tenures    []Tenure          `json:"tenures,omitempty"` // what it owned at the gate
+	Checkpoint string            `json:"checkpoint,omitzero"`
+	Moved      []envelope.TaskID `json:"moved,omitempty"`
+}
+
+// Tenure is one owner's time with a task.
+type Tenure struct {
+	Task  envelope.TaskID `json:"task"`
+	Since int             `json:"since"` // the history entry that gave it the task
+}
+
+// UsageMark remembers that a usage record was counted.
+type UsageMark struct {
+	Seq  uint64          `json:"seq"`
+	Hash string          `json:"hash"`
+	At   envelope.Millis `json:"at"`
+}
+
+// Key implements Record.
+func (m UsageMark) Key() string { return UsageMarkPrefix + sortable(m.Seq) }
