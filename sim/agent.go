@@ -203,7 +203,7 @@ func (a *agent) nextMove(task control.Task) control.For[control.TaskResult] {
 			return control.Review{Task: task.ID, Verdict: string(record.ChangesRequested), Note: "not yet"}
 		}
 		return control.Review{Task: task.ID, Verdict: string(record.Approved)}
-	case task.Checking && task.Owner == a.ID && w.chance(0.1): // it has second thoughts
+	case task.Checking && task.Owner == a.ID && w.chance(0.1) && !w.steady: // it has second thoughts
 		return a.acceptance(task.ID)
 	case !task.State.Open() || task.Owner != a.ID || task.Checking:
 		return nil

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"time"
 
 	"ahub/actors/engine"
@@ -152,7 +153,12 @@ func (c *console) tidy() (unfinished string) {
 			unfinished = task.Line()
 		}
 	}
-	for _, a := range w.agents {
+	return cmp.Or(c.rouse(), unfinished)
+}
+
+// rouse starts the agents that are not running, prompts those with chores, and names one that is at work.
+func (c *console) rouse() (unfinished string) {
+	for _, a := range c.world.agents {
 		a.launch()
 		if len(a.chores) > 0 || a.session.client.busy() {
 			unfinished = string(a.ID) + " is still at work"

@@ -17,6 +17,10 @@ func (w *witness) rowStored(row *record.Row) {
 	}
 	w.checkStaleness(row, row.HandOver != nil && (was == nil || was.HandOver == nil || was.HandOver.Seq != row.HandOver.Seq))
 	w.rows[row.ID] = row
+	w.checkSettled(row)
+}
+
+func (w *witness) checkSettled(row *record.Row) {
 	if !row.State.Settled() {
 		return
 	}

@@ -27,6 +27,7 @@ type server struct {
 	scheduler *scheduler
 	inputs    uint64
 	steps     uint64 // of the runs that have ended
+	live      *live  // if set, a real hub takes the engine's place
 
 	// The rest belongs to one run of the hub. engine is nil between runs.
 	engine      *engine.Engine
@@ -55,6 +56,10 @@ func newServer(w *World, system *engine.System, settings hub.Settings) server {
 }
 
 func (s *server) start() {
+	if s.live != nil {
+		s.live.start()
+		return
+	}
 	if s.engine != nil {
 		return
 	}
@@ -111,12 +116,16 @@ func (s *server) crash(downtime time.Duration) {
 		return
 	}
 	s.halt()
+	s.severAll()
+	s.world.witness.checkStore()
+	s.world.after(downtime, s.start)
+}
+
+func (s *server) severAll() {
 	for _, socket := range s.sockets {
 		socket.sever()
 	}
 	s.sockets = nil
-	s.world.witness.checkStore()
-	s.world.after(downtime, s.start)
 }
 
 func (s *server) halt() {

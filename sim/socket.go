@@ -23,7 +23,7 @@ type socket struct {
 
 // dial returns nil if the hub is down.
 func (s *server) dial(broke func()) *socket {
-	if s.engine == nil {
+	if s.engine == nil && !s.live.up() {
 		return nil
 	}
 	c := &socket{server: s, broke: broke}
@@ -55,6 +55,10 @@ func (c *socket) toClient(arrive func()) {
 
 func (c *socket) request(command control.Command, id control.RequestID, answer func(engine.Reply)) {
 	c.toServer(func() {
+		if live := c.server.live; live != nil {
+			live.request(c, command, id, func(reply engine.Reply) { c.reply(reply, answer) })
+			return
+		}
 		call := c.server.serve(c.caller, command, id, func(reply engine.Reply) { c.reply(reply, answer) })
 		if _, take := command.(control.Take); take && c.caller.Process == "" {
 			c.takes = append(c.takes, call)
@@ -72,6 +76,10 @@ func (c *socket) reply(reply engine.Reply, answer func(engine.Reply)) {
 func (c *socket) hello(hello control.Hello, answer func(engine.Reply)) {
 	c.toServer(func() {
 		s := c.server
+		if s.live != nil {
+			s.live.request(c, hello, control.RequestID{}, func(reply engine.Reply) { c.reply(reply, answer) })
+			return
+		}
 		s.connections++
 		caller, refusal := hub.Identify(hello, hub.Generation(s.run, s.connections))
 		if c.caller = caller; refusal != nil || caller.Role == control.RoleConsole {
@@ -89,7 +97,10 @@ func (c *socket) close() {
 	}
 	c.clientGone = true
 	c.toServer(func() {
-		c.server.forget(c)
+		if c.server.forget(c); c.server.live != nil {
+			c.server.live.hangUp(c)
+			return
+		}
 		for _, call := range c.takes {
 			if c.server.waiting[call] != nil {
 				c.server.admit(hub.Abandon(c.caller, call))

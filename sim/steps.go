@@ -20,7 +20,9 @@ func (w *World) Apply(step Step) {
 	if w.Advance(time.Duration(step.AfterMs) * time.Millisecond); w.Violation() != nil {
 		return
 	}
-	w.narrateStep(step)
+	if w.narrateStep(step); w.server.live != nil {
+		w.server.live.readBoard()
+	}
 	w.server.guard(func() {
 		w.console.apply(step)
 		if a := w.agent(step.Peer); a != nil {
@@ -105,6 +107,10 @@ func (a *agent) haunt(n int) {
 }
 
 func (s *server) apply(step Step) {
+	if s.live != nil {
+		s.live.apply(step)
+		return
+	}
 	w := s.world
 	switch step.Op {
 	case OpClockJump:
@@ -123,6 +129,11 @@ func (s *server) apply(step Step) {
 		_ = s.engine.Stop() // one that fails is a crash
 		s.crash(step.For)
 	case OpFailpoint:
-		must(0, s.faults.Set(engine.Failpoint(step.Target), fmt.Sprintf("%d*off->1*return(%q)", step.N, step.Op.Form().Ways[step.way()])))
+		must(0, s.faults.Set(engine.Failpoint(step.Target), step.term()))
 	}
+}
+
+// term is what a failpoint step arms its failpoint with.
+func (s Step) term() string {
+	return fmt.Sprintf("%d*off->1*return(%q)", s.N, s.Op.Form().Ways[s.way()])
 }

@@ -47,7 +47,7 @@ func (m *memory) learn(lines ...string) {
 
 func (a *agent) pickTool() fileTool {
 	w := a.world
-	if w.draining {
+	if w.draining || w.steady {
 		return fileTool{}
 	}
 	return fileTool{kind: oneOf(w.random, toolMix...), path: oneOf(w.random, files...)}

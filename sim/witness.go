@@ -21,6 +21,7 @@ import (
 type witness struct {
 	world     *World
 	violation *Violation
+	testimony *Testimony // if set, keeps what the clients can say
 	commits   int
 	injected  int // rounds that a failpoint cut short
 
@@ -104,6 +105,12 @@ func (w *witness) claimToken(token, by string) {
 }
 
 func (w *witness) acknowledged(sent control.Sent) {
+	if w.testimony != nil {
+		w.testimony.Acks = append(w.testimony.Acks, Ack{Sent: sent})
+	}
+	if w.world.server.live != nil {
+		return // its store can be read only at the end
+	}
 	if w.messages[sent.ID] == nil {
 		w.fail(NoAckedMessageLost, "message %s was acknowledged before it was stored", sent.ID)
 	}
@@ -115,6 +122,12 @@ func (w *witness) acknowledged(sent control.Sent) {
 // saw notes that an agent read a delivery, and returns the messages in it.
 func (w *witness) saw(peer envelope.PeerID, d *control.Delivery) []sighting {
 	found := sightings(d.Text)
+	if w.testimony != nil {
+		w.testimony.Reads = append(w.testimony.Reads, Reading{peer, *d})
+	}
+	if w.world.server.live != nil {
+		return found
+	}
 	for _, m := range found {
 		c := copyOf{m.id, peer}
 		if stored := w.messages[m.id]; stored == nil || m.body != "" && m.body != stored.Body {

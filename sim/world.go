@@ -32,6 +32,7 @@ type World struct {
 	// mishapRate is the chance of each small fault of an agent or a link. The last phase has none.
 	mishapRate           float64
 	draining             bool
+	steady               bool // agents leave the files alone, and a task whose check runs
 	crashAt, crashPoints int
 	// Narrate, if set, hears what happens.
 	Narrate func(Moment)
@@ -39,6 +40,10 @@ type World struct {
 
 // NewWorld starts a hub and its agents. Runs that follow each other may share a system.
 func NewWorld(system *engine.System, setup Setup) *World {
+	return emptyWorld(system, setup).populate(setup.Agents)
+}
+
+func emptyWorld(system *engine.System, setup Setup) *World {
 	w := &World{random: rand.New(rand.NewPCG(setup.Seed, 1)), mishapRate: setup.MishapRate, checkFailures: setup.CheckFailures}
 	w.tree, w.reach, w.crashAt = newTree(), newReach(), setup.CrashAt
 	policy := routing.Default()
@@ -47,9 +52,13 @@ func NewWorld(system *engine.System, setup Setup) *World {
 	w.server = newServer(w, system, hub.Settings{
 		Config: setup.Config, Condenser: setup.Condenser, Snapshots: setup.Snapshots, Root: "/project", Policy: func() *routing.Policy { return policy },
 	})
+	return w
+}
+
+func (w *World) populate(casts []Cast) *World {
 	w.server.guard(w.server.start)
 	w.console = newConsole(w)
-	for _, cast := range setup.Agents {
+	for _, cast := range casts {
 		a := newAgent(w, cast)
 		w.agents = append(w.agents, a)
 		a.launch()
