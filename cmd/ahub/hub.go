@@ -10,6 +10,7 @@ import (
 	"ahub/cmd/ahub/internal/project"
 	"ahub/protocol/config"
 	"ahub/protocol/envelope"
+	"ahub/protocol/record"
 )
 
 type upCmd struct {
@@ -17,6 +18,8 @@ type upCmd struct {
 	Foreground bool `help:"Run the hub in this process, until Ctrl-C."`
 	Failpoints bool `help:"Turn failpoints on, and arm those in GO_FAILPOINTS. For testing."`
 	Announce   bool `hidden:""`
+
+	Starter record.PeerKind `hidden:""`
 }
 
 func (upCmd) Help() string {
@@ -33,7 +36,7 @@ func (c upCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	options := daemon.Options{TurnFree: c.TurnFree, Ready: func(started lifecycle.Started) { printStarted(p.Root, started) }}
+	options := daemon.Options{TurnFree: c.TurnFree, Starter: c.Starter, Ready: func(started lifecycle.Started) { printStarted(p.Root, started) }}
 	var flags []string
 	if c.Failpoints {
 		options.Failpoints, flags = new(os.Getenv("GO_FAILPOINTS")), []string{"--failpoints"}

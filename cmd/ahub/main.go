@@ -36,6 +36,7 @@ type cli struct {
 	Pause  pauseCmd  `cmd:"" group:"Agents" help:"Hold a peer's mail."`
 	Resume resumeCmd `cmd:"" group:"Agents" help:"Let a paused peer's mail flow again."`
 	Stop   stopCmd   `cmd:"" group:"Agents" help:"End a headless peer."`
+	Revive reviveCmd `cmd:"" group:"Agents" help:"Start a headless peer that died again, on its session."`
 	Hook   hookCmd   `cmd:"" group:"Agents" help:"Answer a hook of Claude Code."`
 
 	Say   sayCmd   `cmd:"" group:"Messages" help:"Send a message to some peers, or to all."`

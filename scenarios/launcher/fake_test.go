@@ -66,6 +66,14 @@ func fake(role string) int {
 		_, _ = bufio.NewReader(os.Stdin).ReadString('\n')
 		fmt.Println(`{"type":"control_response","response":{"subtype":"success","request_id":"initialize"}}`)
 		time.Sleep(2 * hubtest.Patience)
+	case "resumable": // it names its session after its pid, and has lost every one while a file says so
+		if _, err := os.Stat("amnesia"); err == nil && strings.HasPrefix(os.Args[1], "--resume") {
+			return 1
+		}
+		notePID(os.Getpid())
+		fmt.Printf(`{"type":"system","subtype":"init","session_id":"s%d"}`+"\n", os.Getpid())
+		fmt.Println(`{"type":"control_response","response":{"subtype":"success","request_id":"initialize"}}`)
+		time.Sleep(2 * hubtest.Patience)
 	case "deserter": // leaves a child with no parent, in a session of its own
 		orphan := spawn("stubborn")
 		for !strings.Contains(readPIDs("."), fmt.Sprintln(orphan.Process.Pid)) {

@@ -20,6 +20,7 @@ import (
 	"ahub/protocol/config"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
+	"ahub/protocol/record"
 )
 
 const (
@@ -33,6 +34,8 @@ type Options struct {
 	Failpoints *string
 	// TurnFree selects that mode, whatever the config says.
 	TurnFree bool
+	// Starter is the kind of peer whose launcher starts the hub, if one does.
+	Starter record.PeerKind
 	// Ready is called once clients can connect.
 	Ready func(lifecycle.Started)
 }
@@ -106,7 +109,9 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 			d.host.logf("CONFIG", "experiments.stale_notices is %q, so notices about closed tasks are handed over", config.DeliverStale)
 		}
 		go watchProject(ctx, held, shutdown)
-		err = d.serve(ctx, func() {
+		plan, notes := d.planLaunches(settings, crashed, options.Starter)
+		warnings = append(warnings, notes...)
+		err = d.serve(ctx, plan, func() {
 			options.Ready(lifecycle.Started{PID: os.Getpid(), Coordination: d.mode, Failpoints: faults != nil, Crashed: crashed, Warnings: warnings})
 		})
 	}
@@ -145,7 +150,7 @@ func (d *daemon) startEngine(settings hub.Settings) (crashed bool, err error) {
 	return meta.AfterCrash, nil
 }
 
-func (d *daemon) serve(ctx context.Context, ready func()) error {
+func (d *daemon) serve(ctx context.Context, plan launches, ready func()) error {
 	server, err := d.listen()
 	if err != nil {
 		return errors.Join(err, d.stopEngine())
@@ -155,6 +160,7 @@ func (d *daemon) serve(ctx context.Context, ready func()) error {
 	writer.Go(func() { d.write(writing) })
 	writer.Go(func() { d.watchRouting(writing) })
 	ready()
+	d.launchPeers(ctx, plan) // it gives up when ctx ends
 
 	<-ctx.Done()
 	if d.faults != nil {
@@ -207,26 +213,6 @@ func (d *daemon) write(ctx context.Context) {
 		select {
 		case <-wake:
 		case <-retry:
-		case <-ctx.Done():
-		}
-	}
-}
-
-func (d *daemon) stopHeadlessPeers() {
-	ctx, cancel := context.WithTimeout(context.Background(), stopLimit)
-	defer cancel()
-	result, _ := hub.List(d.store, msg.Caller{}, control.GetStatus{}, d.host.Now())
-	status, _ := result.(control.Status)
-	var stopping []chan engine.Reply
-	for _, peer := range status.Peers {
-		if peer.Headless {
-			_, reply := d.ask(msg.Caller{Role: control.RoleConsole, Peer: envelope.User}, control.StopPeer{Peer: peer.ID})
-			stopping = append(stopping, reply)
-		}
-	}
-	for _, reply := range stopping {
-		select {
-		case <-reply:
 		case <-ctx.Done():
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -36,6 +37,9 @@ type stream struct {
 }
 
 func runHeadless(ctx context.Context, session *launch.Session, line []string) error {
+	if session.Resumed != "" {
+		line = slices.Insert(line, 1, "--resume="+session.Resumed)
+	}
 	claudeIn, stdin, err := os.Pipe()
 	if err != nil {
 		return err
@@ -139,6 +143,7 @@ func (s *stream) listen(stdout io.Reader, ready func()) {
 func (s *stream) heard(line *streamLine) {
 	switch {
 	case line.Type == "system" && line.Subtype == "init": // it opens every turn
+		s.session.RememberSession(line.Session)
 		s.mu.Lock()
 		s.busy = true
 		s.mu.Unlock()

@@ -6,6 +6,7 @@ import "ahub/protocol/codec"
 type streamLine struct {
 	Type    string `json:"type"`
 	Subtype string `json:"subtype,omitzero"`
+	Session string `json:"session_id,omitzero"`
 
 	RequestID string          `json:"request_id,omitzero"`
 	Request   controlRequest  `json:"request,omitzero"`

@@ -63,10 +63,14 @@ func (l commandLine) run(ctx context.Context, session *launch.Session) error {
 	if !session.Headless {
 		return l.runTerminal(ctx, session, a, "unix://"+path)
 	}
+	if session.Revived {
+		l.resume, l.prompt = session.Resumed, ""
+	}
 	warnings, err := a.openThread(l, session.Dir, session.Unattended)
 	if err != nil {
 		return err
 	}
+	session.RememberSession(a.threads.current)
 	session.Ready(warnings...)
 	return a.run()
 }

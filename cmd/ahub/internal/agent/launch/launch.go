@@ -53,13 +53,14 @@ type Agent struct {
 // when the agent ends, with an ExitStatus unless that is zero; headless, once the agent is ready.
 func Run(ctx context.Context, p project.Project, flags Flags, agent Agent) error {
 	flags.Args = flags.Passed()
+	revived := takeRevived()
 	if starter, ok := inheritedStarter(); ok {
-		return runHeadless(ctx, starter, p, flags, agent)
+		return runHeadless(ctx, starter, p, flags, agent, revived)
 	}
 	if err := check(flags, agent); err != nil {
 		return err
 	}
-	started, err := lifecycle.Ensure(ctx, p)
+	started, err := lifecycle.Ensure(ctx, p, "--starter="+string(agent.Kind))
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func Run(ctx context.Context, p project.Project, flags Flags, agent Agent) error
 		warn(fmt.Sprintf("--unattended: %s runs commands and edits files without asking, also when another agent tells it to", agent.Kind))
 	}
 	if flags.Headless {
-		return detach(ctx)
+		return detach(ctx, revived)
 	}
 	return runInTerminal(ctx, p, flags, agent)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -42,7 +43,7 @@ type readiness struct {
 }
 
 // detach runs this command line again as a runner, and waits for its word.
-func detach(ctx context.Context) error {
+func detach(ctx context.Context, revived envelope.PeerID) error {
 	binary, err := os.Executable()
 	if err != nil {
 		return err
@@ -53,7 +54,7 @@ func detach(ctx context.Context) error {
 	}
 	defer heard.Close()
 	runner := &exec.Cmd{
-		Path: binary, Args: os.Args, Env: append(os.Environ(), envRunner+"=1"),
+		Path: binary, Args: os.Args, Env: append(os.Environ(), envRunner+"=1", envRevived+"="+string(revived)),
 		ExtraFiles: []*os.File{told}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	err = runner.Start()
@@ -91,7 +92,7 @@ func inherit(name string) *os.File {
 	return os.NewFile(inheritedFD, name)
 }
 
-func runHeadless(ctx context.Context, starter *os.File, p project.Project, flags Flags, agent Agent) error {
+func runHeadless(ctx context.Context, starter *os.File, p project.Project, flags Flags, agent Agent, revived envelope.PeerID) error {
 	var once sync.Once
 	tell := func(said readiness) {
 		once.Do(func() {
@@ -101,7 +102,7 @@ func runHeadless(ctx context.Context, starter *os.File, p project.Project, flags
 			_ = starter.Close()
 		})
 	}
-	session, err := attach(ctx, p, flags, agent)
+	session, err := attachRunner(ctx, p, flags, agent, revived)
 	if err != nil {
 		tell(readiness{Error: err.Error()})
 		return err
@@ -109,9 +110,10 @@ func runHeadless(ctx context.Context, starter *os.File, p project.Project, flags
 	log := session.LogFile()
 	if err = logTo(log); err == nil {
 		err = supervise(ctx, session, agent, func(warnings []string) {
-			tell(readiness{Peer: session.Hub.Peer(), Warnings: warnings})
+			tell(readiness{Peer: session.Hub.Peer(), Warnings: slices.Concat(session.warnings, warnings, session.startRecord())})
 		})
 	}
+	session.endRecord(errors.Is(err, errStopped) || ctx.Err() != nil)
 	session.close()
 	tell(readiness{Error: fmt.Sprintf("%s did not start: %v%s", agent.Kind, err, tailOf(log))})
 	return fmt.Errorf("%s ended: %w", session.Hub.Peer(), err)
@@ -124,6 +126,7 @@ func supervise(ctx context.Context, session *Session, agent Agent, ready func(wa
 	slow := time.AfterFunc(readyLimit, func() { end(fmt.Errorf("it was not ready after %s", readyLimit)) })
 	session.ready = func(warnings []string) {
 		if slow.Stop() {
+			session.wasReady.Store(true)
 			ready(warnings)
 		}
 	}
@@ -136,7 +139,7 @@ func supervise(ctx context.Context, session *Session, agent Agent, ready func(wa
 	}()
 	go func() { end(awaitAbsence(ctx, session.Hub, orphanLimit)) }()
 
-	err := agent.Run(ctx, session)
+	err := runOrStartOver(ctx, session, agent)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"ahub/cmd/ahub/internal/client"
@@ -21,8 +22,16 @@ type Session struct {
 	Hub     *client.Client // holds the peer
 	Binary  string         // this program, for the agent's hooks and MCP server
 	Dir     string         // where the agent works
+	// Revived says that this runner replaces one that died, so a first prompt has been given already.
+	Revived bool
+	// Resumed is the session that the dead runner remembered, for the agent to open. If Run then
+	// fails before Ready, it is called once more without.
+	Resumed string
 
-	ready func(warnings []string)
+	ready    func(warnings []string)
+	wasReady atomic.Bool
+	warnings []string // of the launcher itself, for Ready to add
+	memory   memory
 
 	mu        sync.Mutex
 	processes []*Process
@@ -72,6 +81,11 @@ func (s *Session) Start(command Command) (*Process, error) {
 
 // close takes the peer offline last, so that "offline" means that nothing of it still runs.
 func (s *Session) close() {
+	s.endProcesses()
+	s.Hub.Close()
+}
+
+func (s *Session) endProcesses() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var ending sync.WaitGroup
@@ -79,7 +93,6 @@ func (s *Session) close() {
 		ending.Go(process.End)
 	}
 	ending.Wait()
-	s.Hub.Close()
 }
 
 // ExitStatus is the status of a program that failed; 128 plus the number of a signal that ended it.
