@@ -25,6 +25,7 @@ var (
 	limit  = flag.Duration("limit", time.Minute, "the processor time that each search may take")
 	jobs   = flag.Int("jobs", runtime.NumCPU(), "how many mutants are tried at once, each on one core")
 	target = flag.String("search", "", "search this build for a seed that breaks this property, and print the finding as JSON")
+	within = flag.String("scenario", "", "with -search, run this shipped scenario instead of generated ones")
 )
 
 func main() {
@@ -32,13 +33,21 @@ func main() {
 	flag.Parse()
 	var err error
 	if *target != "" {
-		err = json.NewEncoder(os.Stdout).Encode(search(sim.Property(*target), *limit))
+		err = printSearch()
 	} else {
 		err = run()
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+func printSearch() error {
+	runs, err := runsOf(*within)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(os.Stdout).Encode(search(runs, sim.Property(*target), *limit))
 }
 
 func run() error {

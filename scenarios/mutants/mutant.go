@@ -18,9 +18,10 @@ type mutant struct {
 	file        string // under actors/
 	snippet     string
 	replacement string
+	scenario    string // the shipped one that must catch it, or else generated ones must
 }
 
-var mutants = slices.Concat(deliveryMutants, taskMutants, coordinationMutants)
+var mutants = slices.Concat(deliveryMutants, taskMutants, coordinationMutants, regressions)
 
 func (m mutant) path(root string) string { return filepath.Join(root, "actors", m.file) }
 

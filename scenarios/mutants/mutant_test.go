@@ -19,6 +19,14 @@ func TestEverySnippetMatchesOnce(t *testing.T) {
 	}
 }
 
+func TestEveryRegressionNamesAShippedScenario(t *testing.T) {
+	for _, m := range regressions {
+		if _, err := runsOf(m.scenario); err != nil || m.scenario == "" {
+			t.Errorf("%s has no scenario %q: %v", m.name, m.scenario, err)
+		}
+	}
+}
+
 // The properties come from their declarations, so that a new one cannot be left off a list.
 func TestEveryPropertyHasAMutant(t *testing.T) {
 	source, err := os.ReadFile(root + "/sim/property.go")
@@ -34,7 +42,7 @@ func TestEveryPropertyHasAMutant(t *testing.T) {
 		if property == sim.Expected {
 			continue // only a scenario file has any, so no search of seeds can break it
 		}
-		if !slices.ContainsFunc(mutants, func(m mutant) bool { return m.breaks == property }) {
+		if !slices.ContainsFunc(mutants, func(m mutant) bool { return m.breaks == property && m.scenario == "" }) {
 			t.Errorf("no mutant breaks %s", property)
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -40,7 +41,10 @@ func (r *report) add(m mutant, found finding, err error) {
 	case !found.Caught:
 		r.missed = append(r.missed, m.name)
 		r.row(m.name, "SURVIVED", found.Seeds, took, "", others)
-		fmt.Fprintf(r.out, "    %s should have noticed that %s (actors/%s)\n", m.breaks, m.bug, m.file)
+		fmt.Fprintf(r.out, "    %s should have noticed that %s (actors/%s)\n", cmp.Or(m.scenario, string(m.breaks)), m.bug, m.file)
+	case m.scenario != "":
+		r.caught = append(r.caught, found)
+		r.row(m.name, m.breaks, found.Seeds, took, "", others)
 	default:
 		r.caught = append(r.caught, found)
 		r.row(m.name, m.breaks, found.Seeds, took, found.Steps, others)

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"ahub/actors/engine"
-	"ahub/sim"
 )
 
 // hangFactor times its limit is the wall time after which a search is killed, since a bug can make one run endless.
@@ -20,6 +19,10 @@ const hangFactor = 10
 
 // try builds this program with a mutant in it, and has that build search.
 func try(ctx context.Context, m mutant, limit time.Duration) (found finding, err error) {
+	runs, err := runsOf(m.scenario)
+	if err != nil {
+		return found, err
+	}
 	dir, err := os.MkdirTemp("", "ahub-mutant-")
 	if err != nil {
 		return found, err
@@ -31,7 +34,7 @@ func try(ctx context.Context, m mutant, limit time.Duration) (found finding, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, hangFactor*limit)
 	defer cancel()
-	searcher := exec.CommandContext(ctx, binary, "-search", string(m.breaks), "-limit", limit.String())
+	searcher := exec.CommandContext(ctx, binary, "-search", string(m.breaks), "-scenario", m.scenario, "-limit", limit.String())
 	searcher.Env = append(os.Environ(), "GOMAXPROCS=1", "GOGC=400") // the heap is small, so collecting it less often is cheap
 	printed, err := output(searcher)
 	if err != nil {
@@ -40,7 +43,7 @@ func try(ctx context.Context, m mutant, limit time.Duration) (found finding, err
 	if err := json.Unmarshal(printed, &found); err != nil || !found.Caught {
 		return found, err
 	}
-	if v := sim.Generate(found.Seeds).Run(engine.NewSystem()).Violation; v != nil {
+	if v := runs.of(found.Seeds).Run(engine.NewSystem()).Violation; v != nil {
 		return found, fmt.Errorf("seed %d fails without the mutant too: %w", found.Seeds, v)
 	}
 	return found, nil
