@@ -58,6 +58,8 @@ func fake(role string) int {
 		for range interrupts {
 			fmt.Println("still here")
 		}
+	case "shell":
+		panic(syscall.Exec("/bin/sh", []string{"sh"}, os.Environ()))
 	case "suspending":
 		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
 	case "parent":

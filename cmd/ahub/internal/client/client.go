@@ -70,8 +70,12 @@ func Shutdown(ctx context.Context, root string) error {
 	}
 	defer hub.close()
 	sent, err := hub.send(control.Shutdown{}, control.RequestID{})
-	if err == nil {
-		_, err = sent.wait(ctx)
+	if err != nil {
+		return err
+	}
+	reply, err := sent.wait(ctx)
+	if reply.Error != nil {
+		return reply.Error
 	}
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"ahub/actors/hub"
 	"ahub/actors/msg"
 	"ahub/actors/view"
+	"ahub/cmd/ahub/internal/ancestry"
 	"ahub/cmd/ahub/internal/build"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
@@ -31,6 +32,7 @@ const (
 type connection struct {
 	daemon   *daemon
 	socket   net.Conn
+	client   ancestry.Client
 	caller   msg.Caller // zero until its hello is welcomed
 	slots    chan struct{}
 	outgoing chan outgoing
@@ -44,9 +46,9 @@ type outgoing struct {
 	engine.Reply
 }
 
-func newConnection(d *daemon, socket net.Conn) *connection {
+func newConnection(d *daemon, socket net.Conn, client ancestry.Client) *connection {
 	return &connection{
-		daemon: d, socket: socket, takes: map[uint64]msg.Call{},
+		daemon: d, socket: socket, client: client, takes: map[uint64]msg.Call{},
 		slots: make(chan struct{}, maxInFlight), outgoing: make(chan outgoing, maxInFlight),
 	}
 }
@@ -157,8 +159,10 @@ func (c *connection) permit(command control.Command) *control.Error {
 	_, hello := command.(control.Hello)
 	_, shutdown := command.(control.Shutdown)
 	switch welcomed := c.caller.Role != ""; {
-	case !welcomed && (hello || shutdown): // a shutdown needs no hello, so that it works across versions
+	case !welcomed && hello:
 		return nil
+	case !welcomed && shutdown: // it needs no hello, so that it works across versions
+		return c.daemon.authorize(c.client, control.RoleConsole, "")
 	case !welcomed || hello:
 		return control.Errorf(control.CodeMalformed, "a connection starts with one hello")
 	}
@@ -169,6 +173,9 @@ func (c *connection) permit(command control.Command) *control.Error {
 func (c *connection) hello(n uint64, hello control.Hello) {
 	d := c.daemon
 	caller, refusal := hub.Identify(hello, hub.Generation(d.run, d.connections.Add(1)))
+	if refusal == nil {
+		refusal = d.authorize(c.client, caller.Role, caller.Peer)
+	}
 	if refusal != nil {
 		c.refuse(n, refusal)
 		return
@@ -184,6 +191,7 @@ func (c *connection) hello(n uint64, hello control.Hello) {
 	if reply.Error == nil && codec.Unmarshal(reply.Result, &welcome) == nil {
 		caller.Peer = welcome.Peer
 		c.caller = caller
+		c.noteLauncher(hello)
 	} else if reply.Error != nil && reply.Error.Code == control.CodeStorage {
 		d.admit(hub.Hangup(caller, false)) // the commit may have gone through all the same
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"ahub/actors/hub"
 	"ahub/actors/msg"
 	"ahub/actors/view"
+	"ahub/cmd/ahub/internal/ancestry"
 	"ahub/cmd/ahub/internal/build"
 	"ahub/cmd/ahub/internal/lifecycle"
 	"ahub/cmd/ahub/internal/project"
@@ -45,6 +47,8 @@ type daemon struct {
 	project    project.Project
 	store      *store.Store
 	host       *host
+	tracer     *ancestry.Tracer
+	runsChecks bool
 	faults     *engine.Faults // nil unless failpoints are on
 	run        int
 	startedAt  envelope.Millis
@@ -96,6 +100,8 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	if d.store, err = store.Open(p.StateFile("store")); err != nil {
 		return err
 	}
+	d.tracer = ancestry.NewTracer(p)
+	d.runsChecks = slices.ContainsFunc(record.Classes, func(class record.Class) bool { return settings.Checks.For(class) != "" })
 	d.host = newHost(p, d.admit)
 	defer d.host.close()
 	snapshots := d.startJobs(ctx, settings)

@@ -17,6 +17,7 @@ import (
 	"ahub/actors/hub"
 	"ahub/actors/msg"
 	"ahub/cmd/ahub/internal/agent/claude"
+	"ahub/cmd/ahub/internal/ancestry"
 	"ahub/cmd/ahub/internal/locate"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
@@ -116,14 +117,14 @@ func (s *server) accept(ctx context.Context) {
 func (s *server) serve(ctx context.Context, socket net.Conn) {
 	defer socket.Close()
 	defer context.AfterFunc(ctx, func() { _ = socket.SetDeadline(time.Now().Add(lingerLimit / 10)) })()
-	in := bufio.NewReader(socket)
+	in, client := bufio.NewReader(socket), ancestry.Accepted(socket.(*net.UnixConn))
 	if first, err := in.Peek(1); err == nil && first[0] == hookPrefix[0] {
 		if start, _ := in.Peek(min(in.Buffered(), len(hookPrefix))); string(start) == hookPrefix {
-			s.hooks.Serve(ctx, socket, in)
+			s.hooks.Serve(ctx, socket, in, func(peer envelope.PeerID, session string) bool { return s.daemon.admitsHook(client, peer, session) })
 			return
 		}
 	}
-	newConnection(s.daemon, socket).serve(ctx, in)
+	newConnection(s.daemon, socket, client).serve(ctx, in)
 }
 
 // refuseNew takes the socket away, so that a client sees no hub and not a dying one.

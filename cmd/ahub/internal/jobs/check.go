@@ -13,6 +13,7 @@ import (
 
 	"ahub/actors/msg"
 	"ahub/cmd/ahub/internal/agent/launch"
+	"ahub/cmd/ahub/internal/locate"
 )
 
 const (
@@ -32,7 +33,7 @@ func (r *Runner) check(ctx context.Context, job msg.RunCheck) msg.Message {
 	if _, err := r.Tree(ctx, job.WorkTree); err != nil {
 		return job.Failed(fmt.Sprintf("it could not start: %v; attach the task's owner to this project, or assign the task anew", err))
 	}
-	process, output, err := startShell(cmp.Or(job.WorkTree, r.root), job.Command)
+	process, output, err := r.startShell(cmp.Or(job.WorkTree, r.root), job.Command)
 	if err != nil {
 		return job.Failed("it could not start: " + err.Error())
 	}
@@ -61,7 +62,7 @@ func (r *Runner) check(ctx context.Context, job msg.RunCheck) msg.Message {
 	return result
 }
 
-func startShell(dir, command string) (*launch.Process, *os.File, error) {
+func (r *Runner) startShell(dir, command string) (*launch.Process, *os.File, error) {
 	binary, binaryErr := os.Executable()
 	shell, shellErr := exec.LookPath("sh")
 	if err := errors.Join(binaryErr, shellErr); err != nil {
@@ -72,7 +73,8 @@ func startShell(dir, command string) (*launch.Process, *os.File, error) {
 		return nil, nil, err
 	}
 	defer input.Close()
-	process, err := launch.Start(binary, dir, []string{"PWD=" + dir}, launch.Command{Args: []string{shell, "-c", command}, Stdout: input, Stderr: input})
+	env := []string{"PWD=" + dir, locate.EnvProject + "=" + r.root} // by which the hub knows the keeper as its own
+	process, err := launch.Start(binary, dir, env, launch.Command{Args: []string{shell, "-c", command}, Stdout: input, Stderr: input})
 	if err != nil {
 		return nil, nil, errors.Join(err, output.Close())
 	}

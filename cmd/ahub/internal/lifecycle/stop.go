@@ -10,6 +10,7 @@ import (
 
 	"ahub/cmd/ahub/internal/client"
 	"ahub/cmd/ahub/internal/project"
+	"ahub/protocol/control"
 )
 
 const shutdownLimit = 15 * time.Second
@@ -28,7 +29,13 @@ func Stop(ctx context.Context, p project.Project) (wasRunning bool, err error) {
 	defer held.Close()
 	// A hub that is still starting has the lock but no socket yet, so it is asked until it hears.
 	for asked := false; syscall.Flock(int(held.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil; wasRunning = true {
-		asked = asked || client.Shutdown(ctx, p.Root) == nil
+		if !asked {
+			err := client.Shutdown(ctx, p.Root)
+			if control.CodeOf(err) == control.CodeForbidden {
+				return true, err
+			}
+			asked = err == nil
+		}
 		select {
 		case <-time.After(5 * time.Millisecond):
 		case <-ctx.Done():

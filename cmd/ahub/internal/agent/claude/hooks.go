@@ -62,12 +62,13 @@ func (h *Hooks) Close() {
 }
 
 // Serve answers one hook and closes conn. in reads from conn, and is at the bytes "hook ".
-func (h *Hooks) Serve(ctx context.Context, conn net.Conn, in *bufio.Reader) {
+// admits says whether the hook may be who it claims.
+func (h *Hooks) Serve(ctx context.Context, conn net.Conn, in *bufio.Reader, admits func(peer envelope.PeerID, session string) bool) {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	_ = conn.SetReadDeadline(time.Now().Add(requestLimit))
 	hook, err := readRequest(in)
-	if err != nil {
+	if err != nil || !admits(hook.peer, hook.session) {
 		_ = refusal(hook, err).write(conn)
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"ahub/protocol/control"
+	"ahub/protocol/envelope"
 )
 
 // exchange plays a hook that sends request, reads the reply and, if it prints, says so.
@@ -17,7 +18,7 @@ func (f *fixture) exchange(request string, prints bool) string {
 	served := make(chan struct{})
 	go func() {
 		defer close(served)
-		f.hooks.Serve(f.t.Context(), hub, bufio.NewReader(hub))
+		f.hooks.Serve(f.t.Context(), hub, bufio.NewReader(hub), func(envelope.PeerID, string) bool { return true })
 	}()
 	_, _ = io.WriteString(hook, request)
 	answer := make([]byte, 4096)
