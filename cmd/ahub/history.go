@@ -8,8 +8,11 @@ import (
 	"os"
 	"time"
 
+	"ahub/cmd/ahub/internal/console"
 	"ahub/cmd/ahub/internal/history"
+	"ahub/cmd/ahub/internal/report"
 	"ahub/protocol/envelope"
+	"ahub/protocol/event"
 )
 
 type logsCmd struct {
@@ -27,7 +30,7 @@ func (c *logsCmd) Run(ctx context.Context, g *globals) error {
 		return history.Follow(ctx, p.LogFile(), func(line []byte) error { return emit(envelope.Printable(string(line))) })
 	}
 	out, lines := bufio.NewWriter(os.Stdout), 0
-	err = history.EachLine(p.LogFile(), func(line []byte) error {
+	err = history.EachLine(p.LogFile(), time.Time{}, func(line []byte) error {
 		lines++
 		_, err := out.WriteString(envelope.Printable(string(line)))
 		return errors.Join(err, ctx.Err())
@@ -38,9 +41,24 @@ func (c *logsCmd) Run(ctx context.Context, g *globals) error {
 	return errors.Join(err, out.Flush())
 }
 
-type exportCmd struct {
+// period is the flag of the commands that read events.
+type period struct {
 	Since string `placeholder:"WHEN" help:"Only events from then on: a span such as 7d, 24h or 90m, or an ISO date or time."`
-	JSON  bool   `hidden:""` // the output is JSON either way
+}
+
+func (p period) start() (since time.Time, err error) {
+	if p.Since == "" {
+		return since, nil
+	}
+	if since, err = history.ParseSince(p.Since, time.Now()); err != nil {
+		err = fmt.Errorf("--since: %w", err)
+	}
+	return since, err
+}
+
+type exportCmd struct {
+	period
+	JSON bool `hidden:""` // the output is JSON either way
 }
 
 func (*exportCmd) Help() string {
@@ -56,19 +74,46 @@ func (c *exportCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	var since time.Time
-	if c.Since != "" {
-		if since, err = history.ParseSince(c.Since, time.Now()); err != nil {
-			return fmt.Errorf("--since: %w", err)
-		}
+	since, err := c.start()
+	if err != nil {
+		return err
 	}
-	out := bufio.NewWriter(os.Stdout)
-	damaged, err := history.EachEvent(p.EventFile(), since, func(line []byte) error {
+	out := bufio.NewWriterSize(os.Stdout, 64<<10)
+	damaged, err := history.EachEvent(ctx, p.EventFile(), since, func(_ event.Header, line []byte) error {
 		_, err := out.Write(line)
-		return errors.Join(err, ctx.Err())
+		return err
 	})
 	if damaged > 0 {
 		warn(fmt.Sprintf("damaged lines skipped in %s and its rotations: %d", p.EventFile(), damaged))
 	}
 	return errors.Join(err, out.Flush())
+}
+
+type reportCmd struct {
+	period
+	format
+}
+
+func (*reportCmd) Help() string {
+	return `It reads the event files, so the hub need not run. What no provider reported is unknown, and null in JSON.
+
+Examples:
+  ahub report --since 7d
+  ahub report --json | jq '.usage[] | {peer, source, outputTokens}'`
+}
+
+func (c *reportCmd) Run(ctx context.Context, g *globals) error {
+	p, err := g.projectOfPerson("report")
+	if err != nil {
+		return err
+	}
+	since, err := c.start()
+	if err != nil {
+		return err
+	}
+	summary, err := report.Read(ctx, p.EventFile(), since)
+	if err != nil {
+		return err
+	}
+	return show(c.format, summary, func() string { return console.Report(summary) })
 }

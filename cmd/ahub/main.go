@@ -57,6 +57,7 @@ type cli struct {
 	Undo   undoCmd   `cmd:"" group:"History" help:"Put back what a turn changed."`
 	Lost   lostCmd   `cmd:"" group:"History" help:"List and restore lines that an owner wrote and that vanished."`
 	Logs   logsCmd   `cmd:"" group:"History" help:"Print the hub's log."`
+	Report reportCmd `cmd:"" group:"History" help:"Sum up turns, usage, messages, tasks, approvals and quotas."`
 	Export exportCmd `cmd:"" group:"History" help:"Print the hub's events as JSON lines."`
 
 	Sim   simCmd   `cmd:"" group:"Testing" help:"Run the simulator."`

@@ -140,7 +140,7 @@ func TestAnAgentsShellHasOnlyThatAgentsRights(t *testing.T) {
 	contains(t, bob.Call(tool.Inbox, nil), `message from "ann"`)
 	contains(t, shell.Run("task", "propose", "mine", "--owner", "ann"), "task #1: in_progress, owner ann")
 	contains(t, shell.Run("board"), "mine")
-	for _, command := range []string{"logs", "tail", "export", "init", "demo"} {
+	for _, command := range []string{"logs", "tail", "export", "report", "init", "demo"} {
 		contains(t, shell.Refused(command), "for a person")
 	}
 	for _, command := range []string{"pause bob", "task cancel 1", "kill", "queue resolve x --revision 1 --action discard --reason r"} {

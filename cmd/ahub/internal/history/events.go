@@ -1,29 +1,50 @@
 package history
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
-	"ahub/protocol/codec"
+	"github.com/segmentio/encoding/json"
+
 	"ahub/protocol/event"
 )
 
+var errDamaged = errors.New("the line is no event")
+
 // EachEvent is EachLine for the events at or after since. It counts the lines that are no event,
-// such as one that a crash cut short.
-func EachEvent(path string, since time.Time, visit func(line []byte) error) (damaged int, err error) {
+// such as one that a crash cut short or one for which visit returns the error of Decode.
+func EachEvent(ctx context.Context, path string, since time.Time, visit func(header event.Header, line []byte) error) (damaged int, err error) {
 	from := since.UTC().Format(event.TimeLayout)
-	err = EachLine(path, func(line []byte) error {
-		var header event.Header
-		if codec.Unmarshal(line, &header) != nil || header.Type == "" {
-			damaged++
-		} else if header.At >= from {
-			return visit(line)
+	var header event.Header
+	err = EachLine(path, since, func(line []byte) error {
+		header = event.Header{}
+		err := Decode(line, &header)
+		if header.Type == "" || len(header.At) != len(from) {
+			err = errDamaged
 		}
-		return nil
+		if err == nil && header.At >= from {
+			err = visit(header, line)
+		}
+		if errors.Is(err, errDamaged) {
+			damaged++
+		} else if err != nil {
+			return err
+		}
+		return ctx.Err()
 	})
 	return damaged, err
+}
+
+// Decode reads a line into target. It does without package codec, whose decoder is slower.
+func Decode[T any](line []byte, target *T) error {
+	if rest, err := json.Parse(line, target, json.DontMatchCaseInsensitiveStructFields); err != nil || len(rest) > 0 {
+		return errDamaged
+	}
+	return nil
 }
 
 // ParseSince reads a span before now, such as 7d or 90m, or an ISO time, which is local unless it names a zone.

@@ -8,11 +8,20 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
+)
+
+const (
+	// maxLineBytes is where a line is cut, so that a damaged file cannot fill the memory.
+	maxLineBytes = 4 << 20
+	// fileTimeSlack covers file systems whose times are coarse.
+	fileTimeSlack = time.Minute
 )
 
 // EachLine calls visit with every line, and its line feed, of the file at path and of those that
-// it was rotated into, oldest first. A last line that is still being written is left out.
-func EachLine(path string, visit func(line []byte) error) error {
+// it was rotated into, oldest first. A last line that is still being written is left out,
+// and so is a rotation that was last written before since. A line is valid only during its visit.
+func EachLine(path string, since time.Time, visit func(line []byte) error) error {
 	// Opened before the listing, the live file is read once even if it rotates meanwhile.
 	live, err := os.Open(path)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -27,7 +36,7 @@ func EachLine(path string, visit func(line []byte) error) error {
 		if live != nil && isAt(live, name) {
 			break
 		}
-		if err := eachLineOf(name, visit); err != nil {
+		if err := eachLineOf(name, since, visit); err != nil {
 			return err
 		}
 	}
@@ -61,7 +70,7 @@ func isAt(file *os.File, path string) bool {
 	return errOpen == nil && errNamed == nil && os.SameFile(open, named)
 }
 
-func eachLineOf(path string, visit func(line []byte) error) error {
+func eachLineOf(path string, since time.Time, visit func(line []byte) error) error {
 	file, err := os.Open(path)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil // pruned since the listing
@@ -70,6 +79,9 @@ func eachLineOf(path string, visit func(line []byte) error) error {
 		return err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.ModTime().Add(fileTimeSlack).Before(since) {
+		return nil
+	}
 	return eachLineIn(file, visit)
 }
 
@@ -77,9 +89,9 @@ func eachLineOf(path string, visit func(line []byte) error) error {
 func eachLineIn(file *os.File, visit func(line []byte) error) error {
 	lines := bufio.NewReaderSize(file, 64<<10)
 	for {
-		line, err := lines.ReadBytes('\n')
+		line, length, err := readLine(lines)
 		if errors.Is(err, io.EOF) {
-			_, err = file.Seek(-int64(len(line)), io.SeekCurrent)
+			_, err = file.Seek(-length, io.SeekCurrent)
 			return err
 		}
 		if err == nil {
@@ -87,6 +99,26 @@ func eachLineIn(file *os.File, visit func(line []byte) error) error {
 		}
 		if err != nil {
 			return err
+		}
+	}
+}
+
+// readLine returns the next line, and its length before any cut. It copies only a long one.
+func readLine(lines *bufio.Reader) (line []byte, length int64, err error) {
+	for {
+		part, err := lines.ReadSlice('\n')
+		length += int64(len(part))
+		more := errors.Is(err, bufio.ErrBufferFull)
+		switch {
+		case !more && line == nil:
+			return part, length, err
+		case length <= maxLineBytes:
+			line = append(line, part...)
+		case !more:
+			line = append(line, "…\n"...)
+		}
+		if !more {
+			return line, length, err
 		}
 	}
 }
