@@ -24,6 +24,7 @@ var benchmarks = []struct {
 	name string
 	run  func(context.Context)
 }{
+	{"report", benchReport}, // first, since the peak memory of a child counts from that of this process
 	{"hook", benchHook},
 	{"sends", benchSends},
 	{"inbox", benchInbox},
