@@ -48,9 +48,6 @@ func fake(role string) int {
 	case "broken":
 		fmt.Fprintln(os.Stderr, "no such model")
 		return 3
-	case "echo":
-		fmt.Printf("%q peer=%s failpoints=%s\n", os.Args[1:], os.Getenv("AGENTHUB_PEER_ID"), os.Getenv("GO_FAILPOINTS"))
-		return 7
 	case "interruptible":
 		interrupts := make(chan os.Signal, 1)
 		signal.Notify(interrupts, os.Interrupt)

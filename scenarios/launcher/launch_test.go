@@ -17,8 +17,13 @@ import (
 
 func TestTheAgentGetsItsArgumentsAndGivesTheExitStatus(t *testing.T) {
 	t.Parallel()
-	p := withFake(t, "echo")
-	p.Env = append(p.Env, "GO_FAILPOINTS=malformed")
+	// The fake is a script here, since this program links the library that exits on such a value.
+	p, bin := hubtest.New(t, ""), t.TempDir()
+	p.Env = append(p.Env, "PATH="+bin, "GO_FAILPOINTS=malformed")
+	must(t, os.WriteFile(filepath.Join(bin, "claude"), []byte(`#!/bin/sh
+echo "[$(printf ' "%s"' "$@")] peer=$AGENTHUB_PEER_ID failpoints=$GO_FAILPOINTS"
+exit 7
+`), 0o700))
 	for _, args := range [][]string{{"--model", "opus", "a prompt"}, {"--", "--model", "opus", "a prompt"}} {
 		result := p.Try(append([]string{"claude", "--as", "ann", "--unattended"}, args...)...)
 		if result.Status != 7 {
