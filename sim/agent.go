@@ -9,6 +9,7 @@ import (
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
+	"ahub/protocol/tool"
 )
 
 // agent is a simulated model. It outlives its sessions, as the person who restarts it remembers
@@ -59,9 +60,9 @@ func (a *agent) launch() {
 	}
 	s := &session{agent: a}
 	a.session, a.coverage = s, coverage{since: map[string]int{}}
-	s.holder = a.world.newLink(control.Hello{Role: control.RolePeer, Peer: a.ID, Kind: a.Kind, Headless: a.Headless})
+	s.holder = a.world.newLink(control.Hello{Role: control.RolePeer, Peer: a.ID, Kind: a.Kind, Headless: a.Headless || a.hubRun(), OnPremises: true})
 	s.tools = s.holder
-	if a.Kind != record.KindMCP {
+	if a.Kind != record.KindMCP && !a.Kind.Worker() {
 		s.tools = a.world.newLink(control.Hello{Role: control.RoleTools, Peer: a.ID, Session: s.holder.hello.Process})
 	}
 	switch a.Kind {
@@ -71,6 +72,8 @@ func (a *agent) launch() {
 		s.client = startCodex(s)
 	case record.KindMCP:
 		s.client = startPuller(s)
+	default:
+		s.client = startWorker(s)
 	}
 }
 
@@ -149,6 +152,8 @@ func (a *agent) read(d *control.Delivery) {
 	a.bytesRead += len(d.Text)
 	for _, m := range a.world.witness.saw(a.ID, d) {
 		switch {
+		case m.from == envelope.Hub && strings.Contains(m.body, tool.Checkpoint):
+			a.checkpoint()
 		case m.task != 0:
 			a.negotiate(m.body)
 			a.takeOn(m.task)

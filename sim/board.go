@@ -26,10 +26,20 @@ func (w *witness) contained(where string, text []byte) {
 }
 
 // screened requires that a reply to an agent holds no PII, of a PII task or not.
-func (w *witness) screened(to envelope.PeerID, reply []byte) {
+// Only a local worker may have it, in a turn that it was told is private.
+func (w *witness) screened(caller msg.Caller, reply []byte) {
+	to := caller.Peer
+	if w.isLocal(to) && (w.inPIITurn[caller.Session] || bytes.Contains(reply, []byte(`"private":true`))) {
+		return
+	}
 	if bytes.Contains(reply, []byte(canary)) || bytes.Contains(reply, []byte(piiText)) {
 		w.fail(PIIContained, "the hub passed text of a PII task, or that matches a PII pattern, on to %s: %s", to, reply)
 	}
+}
+
+func (w *witness) isLocal(peer envelope.PeerID) bool {
+	a := w.world.agent(peer)
+	return a != nil && a.Kind == record.KindLocal
 }
 
 // conditionOf reads from a message's words what it is conditional on.
@@ -75,7 +85,7 @@ func (w *witness) taskStored(task *record.Task) {
 	if task.Owner != "" && !slices.Contains(w.owners[task.ID], task.Owner) {
 		w.owners[task.ID] = append(w.owners[task.ID], task.Owner)
 	}
-	if strings.Contains(task.Title, canary) && (!task.PII || task.Owner != "") {
+	if strings.Contains(task.Title, canary) && (!task.PII || task.Owner != "" && !w.isLocal(task.Owner)) {
 		w.fail(PIIContained, "task #%d holds PII, and is marked %v with the owner %q", task.ID, task.PII, task.Owner)
 	}
 	if w.waits(task) && (task.Owner != "" || task.State != record.Proposed && task.State != record.Cancelled) {
@@ -93,9 +103,9 @@ func (w *witness) canFinish(task *record.Task) bool {
 		return true
 	}
 	willing := slices.ContainsFunc(w.world.agents, func(a *agent) bool {
-		return !slices.Contains(task.Decliners, a.ID) && !w.failing[a.ID]
+		return !slices.Contains(task.Decliners, a.ID) && !w.failing[a.ID] && (!task.PII || a.Kind == record.KindLocal)
 	})
-	return willing && !task.PII && task.State == record.Proposed && !w.waits(task)
+	return willing && task.State == record.Proposed && !w.waits(task)
 }
 
 func (w *witness) checkStarted(job msg.RunCheck) {

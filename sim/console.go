@@ -54,6 +54,10 @@ func (c *console) apply(step Step) {
 		c.tell([]control.Command{control.Assign{Task: recent, Peer: step.Peer}, control.Escalate{Task: recent}}[step.way()])
 	case OpPII:
 		c.handlePII(step)
+	case OpQuota:
+		c.reportQuota(step)
+	case OpBudget:
+		c.setBudget(step)
 	case OpFinish:
 		c.tell(control.Finish{Task: recent, Summary: "by the console"})
 	case OpRestore:
@@ -135,9 +139,13 @@ func (c *console) tidy() (unfinished string) {
 	if w.server.engine == nil || w.server.engine.Unflushed() > 0 || len(c.link.pending) > 0 {
 		return "the hub is not at rest"
 	}
+	c.disableBudgets()
 	stored := w.server.disk.reader()
 	for _, peer := range must(engine.All[record.Peer](stored, record.PeerPrefix)) {
-		if w.witness.failing[peer.ID] = peer.Failing(); peer.Paused {
+		if w.witness.failing[peer.ID] = peer.Failing(); peer.QuotaPaused || w.witness.quotaPause(peer.ID) != nil {
+			unfinished = string(peer.ID) + " is still paused by its quota"
+		} else if peer.Paused {
+			unfinished = string(peer.ID) + " is still paused"
 			c.tell(control.Pause{Peer: peer.ID})
 		}
 	}
@@ -151,6 +159,9 @@ func (c *console) tidy() (unfinished string) {
 	for _, task := range must(engine.All[record.Task](stored, record.LiveTaskPrefix)) {
 		if w.witness.canFinish(task) || task.Blocked && !w.witness.waits(task) {
 			unfinished = task.Line()
+		}
+		if task.State == record.InReview && task.Reviewer == envelope.User && task.Owner != "" {
+			c.tell(control.Review{Task: task.ID, Verdict: string(record.Approved), Note: canary})
 		}
 	}
 	return cmp.Or(c.rouse(), unfinished)

@@ -50,6 +50,12 @@ func (s *server) perform(job msg.Job) msg.Message {
 	switch job := job.(type) {
 	case msg.Condense:
 		return msg.Condensed{ID: job.ID, Summary: fmt.Sprintf("a summary of %d messages", len(job.Messages))}
+	case msg.Triage:
+		w.witness.contained("a request for triage", []byte(job.Title+job.Detail))
+		return msg.Triaged{Task: job.Task, Answer: oneOf(w.random, "implement", "Test.", "review", "no idea")}
+	case msg.Announce:
+		w.witness.contained("a desktop notice", []byte(job.Text))
+		return msg.Announced{}
 	case msg.Snapshot:
 		return w.tree.snapshot(job)
 	case msg.Observe:

@@ -15,7 +15,10 @@ func (w *witness) rowStored(row *record.Row) {
 	if was != nil {
 		w.checkRowChange(was, row)
 	}
-	w.checkStaleness(row, row.HandOver != nil && (was == nil || was.HandOver == nil || was.HandOver.Seq != row.HandOver.Seq))
+	handedOver := row.HandOver != nil && (was == nil || was.HandOver == nil || was.HandOver.Seq != row.HandOver.Seq)
+	if w.checkStaleness(row, handedOver); handedOver {
+		w.checkQuota(row)
+	}
 	w.rows[row.ID] = row
 	w.checkSettled(row)
 }

@@ -28,6 +28,8 @@ const (
 	OpPause     Op = "pause"
 	OpResume    Op = "resume"
 	OpResolve   Op = "resolve"
+	OpQuota     Op = "quota"
+	OpBudget    Op = "budget"
 	OpWait      Op = "wait"
 	OpCut       Op = "cut"
 	OpKill      Op = "kill"
@@ -85,6 +87,14 @@ var Forms = []Form{
 	{Op: OpPause, Peers: 1, Meaning: "The console pauses the peer"},
 	{Op: OpResume, Peers: 1, Meaning: "The console resumes the peer"},
 	{Op: OpResolve, Peers: 1, Ways: []string{"retry", "discard", "completed"}, Number: "pick", Meaning: "The console resolves an open row of the peer"},
+	{
+		Op: OpQuota, Peers: 1, Ways: []string{"near", "hard", "low", "resume"}, Lasts: true,
+		Meaning: "The peer's quota, which resets after that time, reads 95%, exhausted or 20%; or the console overrides its pause",
+	},
+	{
+		Op: OpBudget, Ways: []string{"model", "tools", "task", "tokens", "disable"}, Number: "limit",
+		Meaning: "The console limits the model calls, tool calls, model calls for the newest task, or tokens of every worker; or lifts all limits",
+	},
 	{Op: OpWait, Meaning: "Nothing happens, but the last phase begins no sooner"},
 	{Op: OpCut, Peers: 1, Ways: []string{"session", "tools"}, Fault: true, Meaning: "One of the peer's connections breaks"},
 	{Op: OpKill, Peers: 1, Lasts: true, Fault: true, Meaning: "The peer's processes die, and are started again"},
@@ -142,6 +152,10 @@ func (s Step) vary(n int) Step {
 		if s.Way, s.N = "error", n/100; n/10%2 == 0 && s.Target != string(engine.FailHandler) {
 			s.Way = "crash"
 		}
+	case OpQuota:
+		s.Way, s.For = form.Ways[max(n%6-2, 0)], time.Duration(n)*40*time.Millisecond
+	case OpBudget:
+		s.N = n / 10 % 8
 	case OpClockJump:
 		s.Way, s.For = form.Ways[n%3/2], []time.Duration{8 * time.Hour, time.Minute, time.Minute}[n%3]
 	}

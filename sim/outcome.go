@@ -24,7 +24,7 @@ func (s Scenario) Portable() (Scenario, error) {
 		return s, errors.New("its world exists only in the simulator")
 	}
 	for _, step := range s.Steps {
-		if slices.Contains([]Op{OpGhost, OpFillDisk, OpClockJump}, step.Op) {
+		if slices.Contains([]Op{OpGhost, OpFillDisk, OpClockJump, OpQuota}, step.Op) {
 			return s, fmt.Errorf("%s exists only in the simulator", step.Op)
 		}
 	}

@@ -121,7 +121,7 @@ func (p *parser) peer(w *words) {
 	if len(p.Agents) == maxPeers {
 		w.failf("a scenario has at most %d peers; remove some", maxPeers)
 	}
-	cast.Kind = record.PeerKind(w.choose("the kind of peer", "claude", "codex", "mcp"))
+	cast.Kind = record.PeerKind(w.choose("the kind of peer", names(record.PeerKinds)...))
 	options := append([]string{"pace=", "chattiness=", "flakiness=", "willing", "negotiates"}, lengthOptions[:]...)
 	if cast.Kind == record.KindCodex {
 		options = append(options, "headless")

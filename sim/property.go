@@ -42,6 +42,14 @@ const (
 	NoFactLost Property = "no-fact-lost"
 	// NoSilentOverwrite: an owner's lines never vanish unreported by a hand that did not know them.
 	NoSilentOverwrite Property = "no-silent-overwrite"
+	// ApprovalIsExact: an agent is let run only what a person at the console has allowed.
+	ApprovalIsExact Property = "approval-is-exact"
+	// BudgetNeverOverspent: no call is admitted once an execution budget's limit is reached.
+	BudgetNeverOverspent Property = "budget-never-overspent"
+	// QuotaHolds: a reading at the gate leads to a pause, in which nothing is handed over.
+	QuotaHolds Property = "quota-holds"
+	// UsageCountedOnce: each model call that was reported is one event.
+	UsageCountedOnce Property = "usage-counted-once"
 	// Drains: once faults stop, every queue empties and every task that can finish does.
 	Drains Property = "drains"
 	// StoreIsWhole: the hub starts from whatever a crash leaves, settled rows and receipts never
@@ -56,7 +64,8 @@ const (
 // Properties lists those that every run is checked for.
 var Properties = []Property{
 	NoAckedMessageLost, NoUnsafeReplay, NoStaleGeneration, OneOwner, NoStaleNotice, PIIContained, NoFalseCredit, NoHeldMessageLost,
-	WorkflowNeverHeld, SettlementIsFinal, IntegrationFenced, NoFactLost, NoSilentOverwrite, StoreIsWhole, OneReply, Drains,
+	WorkflowNeverHeld, SettlementIsFinal, IntegrationFenced, NoFactLost, NoSilentOverwrite,
+	ApprovalIsExact, BudgetNeverOverspent, QuotaHolds, UsageCountedOnce, StoreIsWhole, OneReply, Drains,
 }
 
 // Violation is a property that failed.

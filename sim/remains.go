@@ -92,7 +92,7 @@ func (w *witness) auditMail(rows []*record.Row, testimony Testimony) {
 		}
 	}
 	for _, reading := range testimony.Reads {
-		w.screened(reading.Peer, []byte(reading.Delivery.Text))
+		w.screened(msg.Caller{Peer: reading.Peer}, []byte(reading.Delivery.Text))
 		w.saw(reading.Peer, &reading.Delivery)
 	}
 	for _, row := range rows {

@@ -58,10 +58,12 @@ type Cast struct {
 	Flakiness  float64 // how many times the mishap rate it rejects a delivery
 }
 
+func (c *Cast) hubRun() bool { return c.Kind == record.KindACP || c.Kind.Worker() }
+
 // Ops lists every op, the ordinary ones as often as they should be drawn.
 var Ops = []Op{
 	OpSay, OpSay, OpSend, OpSend, OpSend, OpSend, OpBurst, OpAssign, OpAssign, OpPropose, OpPropose, OpCancel,
-	OpReassign, OpPII, OpRemember, OpUndo, OpFinish, OpRestore, OpPause, OpResume, OpResume, OpResolve,
+	OpReassign, OpPII, OpRemember, OpUndo, OpFinish, OpRestore, OpPause, OpResume, OpResume, OpResolve, OpQuota, OpBudget,
 	OpCut, OpKill, OpQuit, OpGhost, OpCrash, OpRestart, OpFailpoint, OpFailpoint, OpFillDisk, OpClockJump,
 }
 
@@ -130,6 +132,11 @@ func GenerateSetup(seed uint64) Setup {
 	if random.IntN(2) == 0 {
 		c.Coordination, kinds = config.TurnFree, kinds[:oneOf(random, 2, 2, 2, 3)]
 	}
+	if random.IntN(3) == 0 {
+		kinds = append(slices.Clone(kinds), record.KindPi, record.KindLocal, record.KindLocal, oneOf(random, record.KindACP, record.KindPi))
+	}
+	c.Approvals.TimeoutS, c.Budget.CheckpointTimeoutS = 30, oneOf(random, 2, 90)
+	c.Budget.WaitMaxMin = oneOf[float64](random, 0, 0, 30)
 	for n := range oneOf(random, 2, 2, 3, 3, 3, 4, 4, 2+random.IntN(7)) {
 		kind := oneOf(random, kinds...)
 		cast := Cast{ID: envelope.PeerID(fmt.Sprintf("%s-%d", kind, n+1)), Kind: kind, Headless: kind == record.KindCodex && random.IntN(2) == 0}

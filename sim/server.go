@@ -174,7 +174,7 @@ func (s *server) serve(caller msg.Caller, command control.Command, id control.Re
 	if caller.Role != control.RoleConsole {
 		plain := answer
 		answer = func(reply engine.Reply) {
-			s.world.witness.screened(caller.Peer, reply.Result)
+			s.world.witness.screened(caller, reply.Result)
 			plain(reply)
 		}
 	}

@@ -42,6 +42,9 @@ var (
 		record.TaskProposed:              {from: states(""), to: states(record.Proposed)},
 		record.TaskAssigned:              handingOn,
 		record.TaskBlocked:               {from: states(record.Proposed), to: states(record.Proposed)},
+		record.TaskTriaged:               {from: states(record.Proposed), to: states(record.Proposed)},
+		record.TaskClassDefaulted:        {from: states(record.Proposed), to: states(record.Proposed)},
+		record.TaskAnswered:              {from: liveStates, to: liveStates},
 		record.TaskReady:                 {from: states(record.Proposed), to: states(record.Proposed)},
 		record.TaskIntegrationRequested:  {from: states(record.InProgress), to: states(record.InProgress), by: theOwner},
 		record.TaskIntegrated:            {from: states(record.InProgress), to: states(record.InProgress), by: theOwner},
@@ -57,7 +60,7 @@ var (
 		record.TaskEscalated:             handingOn,
 		record.TaskAccepted:              {from: openStates, to: states(record.InProgress), by: theOwner},
 		record.TaskDeclined:              {from: openStates, to: states(record.Proposed), by: theOwner},
-		record.TaskReviewerChanged:       {from: states(record.InProgress), to: states(record.InProgress)},
+		record.TaskReviewerChanged:       {from: states(record.InProgress, record.InReview), to: states(record.InProgress, record.InReview)},
 		record.TaskDone:                  {from: states(record.InProgress), to: states(record.InReview, record.Approved), by: theOwner},
 		record.TaskApproved:              {from: states(record.InReview), to: states(record.Approved), by: theReviewer},
 		record.TaskChangesRequested:      {from: states(record.InReview), to: states(record.ChangesRequested), by: theReviewer},
@@ -72,6 +75,9 @@ func (w *witness) eventsStored(lines []byte) {
 	for line := range bytes.Lines(lines) {
 		if bytes.Contains(line, []byte(`"type":"quiet"`)) {
 			w.quietStored(decode[event.Quiet](line))
+		}
+		if bytes.Contains(line, []byte(`"type":"usage"`)) {
+			w.usageStored(decode[event.Usage](line).ID)
 		}
 		if bytes.Contains(line, []byte(`"type":"task"`)) {
 			w.taskMoved(decode[event.Task](line))
@@ -100,7 +106,7 @@ func (w *witness) taskMoved(e *event.Task) {
 		w.fail(OneOwner, "task #%d was done after %q, and not after its check", e.ID, task.last)
 	}
 	task.state, task.owner, task.reviewer = e.State, e.Owner, e.Reviewer
-	if e.Event != record.TaskReviewerChanged && e.Event != record.TaskCheckLate && e.Event != record.TaskIntegrationUnresolved {
+	if !slices.Contains([]record.TaskEvent{record.TaskReviewerChanged, record.TaskCheckLate, record.TaskIntegrationUnresolved, record.TaskAnswered}, e.Event) {
 		task.last = e.Event
 	}
 }

@@ -47,6 +47,7 @@ type witness struct {
 	upsets      int                         // restarts, reloads, PII changes and failed looks, each of which may keep the hub from seeing a change
 	commit      commit
 	cohortWatch
+	guardWatch
 }
 
 // commit is what the commit that is being followed has held so far.
@@ -73,7 +74,7 @@ func newWitness(w *World) witness {
 		seen: map[copyOf]*reading{}, retries: map[copyOf]int{}, rows: map[string]*record.Row{}, tasks: map[envelope.TaskID]*taskState{},
 		stored: map[envelope.TaskID]*record.Task{}, owners: map[envelope.TaskID][]envelope.PeerID{}, failing: map[envelope.PeerID]bool{},
 		checks: map[checkRun]bool{}, turns: map[envelope.PeerID]*record.TurnLog{}, peers: map[envelope.PeerID]*record.Peer{},
-		events: make([]byte, 0, 32<<10), lines: map[string]*record.OwnLines{}, reported: map[string]bool{}, cohortWatch: newCohortWatch(),
+		events: make([]byte, 0, 32<<10), lines: map[string]*record.OwnLines{}, reported: map[string]bool{}, cohortWatch: newCohortWatch(), guardWatch: newGuardWatch(),
 	}
 }
 
@@ -152,6 +153,10 @@ func (w *witness) noted(note *engine.Note) {
 	if w.contained("the log", []byte(note.Notice)); note.Message != nil {
 		w.contained("the log", []byte(note.Message.Body))
 	}
+	if note.Approval != nil {
+		w.contained("the console's feed", []byte(note.Approval.Payload))
+		w.world.console.consider(note.Approval.ID)
+	}
 	if note.Notice != "" {
 		w.world.narratef(Logged, cmp.Or(note.By.String(), hubLane), "", "%s %s", note.Tag, note.Notice)
 	}
@@ -209,6 +214,8 @@ func (w *witness) put(key string, value []byte) {
 		w.footprintStored(decode[record.Footprint](value))
 	case under(record.RecentTurnPrefix):
 		w.turnStored(decode[record.TurnLog](value))
+	case under(record.QuotaPrefix):
+		w.quotaStored(decode[record.Quota](value))
 	case under(record.NotePrefix):
 		w.contained("a note", value)
 	case under(record.CohortPrefix):

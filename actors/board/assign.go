@@ -25,10 +25,12 @@ type wish struct {
 // candidate is a peer as routing sees it, for one class of task.
 type candidate struct {
 	msg.Presence
-	roles   []config.Role
-	bound   bool // its roles are configured, and not just usual for its kind
-	load    int  // its open tasks
-	demoted bool
+	roles    []config.Role
+	bound    bool // its roles are configured, and not just usual for its kind
+	load     int  // its open tasks
+	demoted  bool
+	metered  bool // it has a reading of its quota
+	headroom float64
 }
 
 // situation is all that assignment depends on.
@@ -47,9 +49,13 @@ type decision struct {
 	trace []string
 }
 
+const noWorkers = "local_allowed is false for the class"
+
 var usualRoles = map[record.PeerKind][]config.Role{
 	record.KindClaude: {config.Planner, config.Reviewer},
 	record.KindCodex:  {config.Implementer},
+	record.KindACP:    {config.Implementer, config.Verifier},
+	record.KindPi:     {config.Implementer, config.Verifier},
 	record.KindLocal:  {config.Implementer, config.Verifier},
 }
 
@@ -98,8 +104,10 @@ func assign(at situation) (d decision) {
 	fit := d.sift(at, "owner", at.line(listed, others, at.task.Class), func(c *candidate) string {
 		return at.barsOwner(c, slices.Contains(listed, c.Peer))
 	})
+	d.orderByHeadroom(at, fit)
+	costly := func(c *candidate) bool { return !c.Kind.Worker() || !c.suits(at.task.Class) }
 	slices.SortStableFunc(fit, func(a, b *candidate) int {
-		return cmp.Or(last(a.demoted, b.demoted), last(a.Kind != record.KindLocal, b.Kind != record.KindLocal), byIdleness(a, b))
+		return cmp.Or(last(a.demoted, b.demoted), last(costly(a), costly(b)), byIdleness(a, b))
 	})
 	if len(fit) == 0 {
 		if at.task.PII && at.named == "" {
@@ -110,7 +118,7 @@ func assign(at situation) (d decision) {
 		d.say(at.explain, "owner: nobody, since %s", d.Why)
 	} else {
 		d.Owner, d.WorkTree, d.Why = fit[0].Peer, fit[0].WorkTree, ""
-		d.say(at.explain, "owner: %s (the demoted go last, then the busy, then the order above decides)", d.Owner)
+		d.say(at.explain, "owner: %s (the demoted go last, then all but Pi and local workers, then the busy, then the order above decides)", d.Owner)
 	}
 	if d.Owner != "" || at.task.PII {
 		d.chooseReviewer(at)
@@ -120,8 +128,12 @@ func assign(at situation) (d decision) {
 
 func (at situation) barsOwner(c *candidate, listed bool) string {
 	switch {
-	case at.task.PII && c.Kind != record.KindLocal:
+	case at.task.PII && !c.MaySeePII && c.Kind == record.KindLocal:
+		return "the task holds PII, and its endpoint is neither loopback nor declared on_premises"
+	case at.task.PII && !c.MaySeePII:
 		return "the task holds PII, which only a local worker may see"
+	case c.Kind.Worker() && at.policy.Classes[at.task.Class].NoWorkers:
+		return noWorkers
 	case c.Peer == at.former:
 		return "the task is leaving it"
 	case slices.Contains(at.task.Decliners, c.Peer) && !at.claim:
@@ -149,12 +161,15 @@ func (d *decision) chooseReviewer(at situation) {
 		switch {
 		case c.Peer == d.Owner:
 			return "it is the owner"
+		case c.Kind.Worker() && at.policy.Classes[record.ClassReview].NoWorkers:
+			return noWorkers
 		case c.bound && !c.suits(record.ClassReview) && !slices.Contains(listed, c.Peer):
 			return "it lacks the reviewer role"
 		}
 		return unavailable(c.Presence)
 	})
 	d.Why = why
+	d.orderByHeadroom(at, fit)
 	at.orderByHeldShare(d, fit)
 	if slices.SortStableFunc(fit, byIdleness); len(fit) > 0 {
 		d.Reviewer = fit[0].Peer
@@ -162,20 +177,37 @@ func (d *decision) chooseReviewer(at situation) {
 	d.say(at.explain, "reviewer: %s", cmp.Or(d.Reviewer, "nobody, so its done will approve it"))
 }
 
-// orderByHeldShare swaps the reviewers whose records count among their own places, best first.
 func (at situation) orderByHeldShare(d *decision, fit []*candidate) {
-	var places []int
-	var proven []*candidate
-	shares := map[envelope.PeerID]float64{}
-	for i, c := range fit {
-		if share, counts := at.held(d.Owner, c.Peer); counts {
-			places, proven, shares[c.Peer] = append(places, i), append(proven, c), share
+	swapByScore(fit, func(c *candidate) (share float64, counts bool) {
+		if share, counts = at.held(d.Owner, c.Peer); counts {
 			d.say(at.explain, "reviewer %s: %.0f%% of its reviews of %s have held", c.Peer, 100*share, d.Owner)
 		}
+		return share, counts
+	})
+}
+
+func (d *decision) orderByHeadroom(at situation, fit []*candidate) {
+	swapByScore(fit, func(c *candidate) (float64, bool) {
+		if c.metered {
+			d.say(at.explain, "quota of %s: %.0f%% left for each hour until its reset, and the most goes first", c.Peer, 100*c.headroom)
+		}
+		return c.headroom, c.metered
+	})
+}
+
+// swapByScore reorders the candidates that have a score among their own places, best first.
+func swapByScore(fit []*candidate, score func(*candidate) (float64, bool)) {
+	var places []int
+	var scored []*candidate
+	scores := map[envelope.PeerID]float64{}
+	for i, c := range fit {
+		if value, has := score(c); has {
+			places, scored, scores[c.Peer] = append(places, i), append(scored, c), value
+		}
 	}
-	slices.SortStableFunc(proven, func(a, b *candidate) int { return cmp.Compare(shares[b.Peer], shares[a.Peer]) })
+	slices.SortStableFunc(scored, func(a, b *candidate) int { return cmp.Compare(scores[b.Peer], scores[a.Peer]) })
 	for i, place := range places {
-		fit[place] = proven[i]
+		fit[place] = scored[i]
 	}
 }
 

@@ -23,6 +23,7 @@ type Settings struct {
 	Config    config.Config
 	Policy    *routing.Policy
 	Root      string // of the project, which paths are relative to
+	Triager   bool   // the host can run msg.Triage
 	NewCohort func(record.Cohort) engine.Actor
 	NewTask   func(record.Task) engine.Actor
 }
@@ -38,29 +39,33 @@ type Stored struct {
 	Standings  []*record.Standing
 	Reviews    []*record.Reviews
 	Approvals  []*record.Approval
+	Quotas     []*record.Quota
 	Notes      []*record.Note // the newest NoteWindow of each prefix
 }
 
 // Actor is the board.
 type Actor struct {
 	Settings
-	board     record.Board
-	peers     map[envelope.PeerID]msg.Presence
-	live      []*card                 // by id
-	load      map[envelope.PeerID]int // the open tasks of each owner
-	cancelled map[envelope.TaskID]bool
-	records   records
-	notebook  notebook
-	sweeper   sweeper
-	cohorts   cohorts
-	stages    stages
-	conflicts map[conflictKey]bool // those that this run has announced
+	board       record.Board
+	peers       map[envelope.PeerID]msg.Presence
+	live        []*card                 // by id
+	load        map[envelope.PeerID]int // the open tasks of each owner
+	cancelled   map[envelope.TaskID]bool
+	records     records
+	notebook    notebook
+	sweeper     sweeper
+	cohorts     cohorts
+	stages      stages
+	conflicts   map[conflictKey]bool // those that this run has announced
+	quotas      map[envelope.PeerID]record.Quota
+	triageRests bool
 }
 
 // card is the board's copy of a live task.
 type card struct {
 	record.Task
 	footprint record.Footprint
+	due       bool     // its triage is over, so it goes to a busy peer as a new task would
 	attempt   *attempt // nil unless it was handed out in this run
 }
 
@@ -70,7 +75,10 @@ func New(settings Settings, stored Stored) *Actor {
 		Settings: settings, board: *stored.Board, records: newRecords(stored), notebook: newNotebook(stored.Notes),
 		peers: map[envelope.PeerID]msg.Presence{}, cancelled: map[envelope.TaskID]bool{}, conflicts: map[conflictKey]bool{},
 		cohorts: newCohorts(stored.Cohorts), load: map[envelope.PeerID]int{}, sweeper: sweeper{absences: map[envelope.PeerID]int{}},
-		stages: newStages(),
+		stages: newStages(), quotas: map[envelope.PeerID]record.Quota{},
+	}
+	for _, quota := range stored.Quotas {
+		a.quotas[quota.Peer] = *quota
 	}
 	for _, peer := range stored.Peers {
 		a.peers[peer.ID] = msg.PresenceOf(peer)
@@ -134,7 +142,16 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.collided(s, m)
 	case msg.AskDuties:
 		s.Send(msg.Peer(m.Peer), msg.Duties{Call: m.Call, Lines: a.briefing(m.Peer)})
+	case msg.AskTenures:
+		s.Send(msg.Budget, a.tenures(m))
+	case msg.QuotaChanged:
+		a.noteQuota(s, m.Quota)
+	case msg.Triaged:
+		a.triaged(s, m)
+	case msg.CondenserRested:
+		a.triageRests = false
 	case msg.Started:
+		a.abandonTriage(s)
 		a.planSweep(s)
 	case msg.Sweep:
 		a.sweep(s, m)
@@ -148,10 +165,13 @@ func (a *Actor) serve(s *engine.Step, r msg.Request) *control.Error {
 	if refusal != nil {
 		return refusal
 	}
+	if r.Caller.Private && !a.keepsPII(command) {
+		return control.InPIITurn
+	}
 	cause := msg.Cause{Call: r.Call, By: r.Caller.Peer}
 	switch command := command.(type) {
 	case control.Propose:
-		return a.propose(s, cause, command)
+		return a.propose(s, cause, command, r.Command.(control.Propose).Class == "")
 	case control.Explain:
 		return a.explain(s, r.Call, command)
 	case control.Remember:
@@ -165,6 +185,12 @@ func (a *Actor) serve(s *engine.Step, r msg.Request) *control.Error {
 	default:
 		return control.Errorf(control.CodeMalformed, "the board has no op %s", command.Op())
 	}
+}
+
+// keepsPII reports whether all the text of a command stays with a PII task.
+func (a *Actor) keepsPII(command control.Command) bool {
+	change, onTask := command.(control.TaskCommand)
+	return onTask && a.card(change.Target()) != nil && a.card(change.Target()).PII
 }
 
 func (a *Actor) find(id envelope.TaskID) (int, bool) {
@@ -217,7 +243,11 @@ func (a *Actor) track(s *engine.Step, m msg.TaskChanged) {
 	if c.State.Finished() {
 		a.retire(s, at)
 	}
-	if c.State.Finished() || c.Owner != was.Owner || c.State.Open() != was.State.Open() {
+	if c.State.Finished() || c.Owner != was.Owner || c.State.Open() != was.State.Open() || a.pauseOf(c.Owner) != nil {
+		a.planSweep(s)
+	}
+	if was.Triaging && !c.Triaging && c.Owner == "" && c.State == record.Proposed {
+		c.due = true
 		a.planSweep(s)
 	}
 }

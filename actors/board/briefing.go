@@ -41,7 +41,11 @@ func (a *Actor) duties(peer envelope.PeerID) (lines []string) {
 			continue
 		}
 		if count++; count <= maxNamedTasks {
-			lines = append(lines, fmt.Sprintf("%s task #%d (%s): %q", duty, c.ID, c.State, envelope.Clip(a.Policy.Screen(c.Title), maxTitleChars)))
+			title := "[pii]"
+			if !c.PII {
+				title = envelope.Clip(a.Policy.Screen(c.Title), maxTitleChars)
+			}
+			lines = append(lines, fmt.Sprintf("%s task #%d (%s): %q", duty, c.ID, c.State, title))
 		}
 	}
 	if count > maxNamedTasks {

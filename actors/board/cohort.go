@@ -320,7 +320,7 @@ func (a *Actor) followPath(s *engine.Step, was, now msg.Presence) {
 	}
 	// After a mere reconnection, a peer with work is verified by that work.
 	attached := now.Generation != was.Generation && now.Generation != "" && (now.Session != was.Session || a.load[now.Peer] == 0)
-	if attached && a.turnFree() && !a.cohorts.private && now.Kind != record.KindMCP && !now.Paused {
+	if attached && a.turnFree() && !a.cohorts.private && now.Kind.TakesFacts() && !now.Paused {
 		a.cohorts.verifying[now.Peer] = now.Generation
 		s.Send(msg.Peer(now.Peer), msg.Probe{})
 		s.After(pathWaitLimit, msg.ProbeOverdue{Peer: now.Peer, Generation: now.Generation})

@@ -35,7 +35,7 @@ func planTexts(p record.Plan) []string {
 }
 
 // propose makes every check before its first write.
-func (a *Actor) propose(s *engine.Step, cause msg.Cause, p control.Propose) (refusal *control.Error) {
+func (a *Actor) propose(s *engine.Step, cause msg.Cause, p control.Propose, unclassed bool) (refusal *control.Error) {
 	if refusal = cmp.Or(a.checkProposal(cause.By, p), a.awaitPaths(cause.By)); refusal != nil {
 		return refusal
 	}
@@ -50,6 +50,10 @@ func (a *Actor) propose(s *engine.Step, cause msg.Cause, p control.Propose) (ref
 	placement, refusal := a.place(s, &task, wish{named: p.Owner})
 	if refusal != nil {
 		return refusal
+	}
+	if task.Triaging = unclassed && a.wantsTriage(&task, p.Owner != ""); task.Triaging {
+		placement.Owner = ""
+		s.Start(msg.Triage{Task: task.ID, Title: task.Title, Detail: task.Detail})
 	}
 	a.board.LastTask = task.ID
 	a.weigh(&task, 1)

@@ -63,6 +63,7 @@ func (a *Actor) situation(s *engine.Step, task *record.Task, w wish) situation {
 		}
 		standing := a.records.standing(s.Now(), id, task.Class)
 		c.demoted = standing.Failures >= demotionFailures && standing.Failures > standing.Successes
+		c.headroom, c.metered = a.headroom(s.Now(), id)
 		at.peers = append(at.peers, c)
 	}
 	at.held = func(owner, reviewer envelope.PeerID) (float64, bool) {

@@ -76,13 +76,17 @@ func (a *Actor) sweep(s *engine.Step, m msg.Sweep) {
 		moved := false
 		switch {
 		case c.Blocked:
-			if moved = len(a.waitsFor(&c.Task)) == 0; moved {
+			if moved = !c.Triaging && len(a.waitsFor(&c.Task)) == 0; moved {
 				a.unblock(s, c)
 			}
+		case c.Triaging:
 		case !c.State.Open():
+			moved = a.handOffReview(s, c)
 		case c.Owner == "":
 			stranded = stranded || !c.PII
-			moved = (anyFree || w.overdue) && a.offerStranded(s, c)
+			moved = (anyFree || w.overdue || c.due || c.PII) && a.offerStranded(s, c)
+		case a.pauseOf(c.Owner) != nil:
+			moved = a.handOff(s, c)
 		case w.absences[c.Owner] > ticksPerRelease:
 			moved = a.release(s, c)
 		}
@@ -118,7 +122,9 @@ func (a *Actor) unblock(s *engine.Step, c *card) {
 }
 
 func (a *Actor) offerStranded(s *engine.Step, c *card) bool {
-	return c.State == record.Proposed && a.offer(s, &c.Task, msg.Move{}, wish{freeOnly: !a.sweeper.overdue})
+	anyPeer := a.sweeper.overdue || c.due || c.PII
+	c.due = false
+	return c.State == record.Proposed && a.offer(s, &c.Task, msg.Move{}, wish{freeOnly: !anyPeer})
 }
 
 func (a *Actor) release(s *engine.Step, c *card) bool {

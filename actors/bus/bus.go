@@ -104,6 +104,10 @@ func (a *Actor) serve(s *engine.Step, r msg.Request) {
 		a.forward(s, r, command.Peer)
 	case control.StopPeer:
 		a.forward(s, r, command.Peer)
+	case control.ReportQuota:
+		a.forward(s, r, command.Peer)
+	case control.ResumeQuota:
+		a.forward(s, r, command.Peer)
 	case control.Hello:
 		if command.Role == control.RolePeer {
 			a.admit(s, r, command)
@@ -124,7 +128,11 @@ func (a *Actor) forward(s *engine.Step, r msg.Request, to envelope.PeerID) {
 // admit finds the name under which a session attaches. A live session is never displaced.
 func (a *Actor) admit(s *engine.Step, r msg.Request, hello control.Hello) {
 	id := hello.Peer
-	for n := 2; a.heldByAnother(id, hello.Process); n++ {
+	for n := 2; a.heldByAnother(id, hello.Process) || a.keptForPII(id, hello); n++ {
+		if !hello.Rename && a.keptForPII(id, hello) {
+			s.Refuse(r.Call, control.Errorf(control.CodeTaken, "the name %s may have PII waiting, so it is kept for a local worker on the premises; choose another", id))
+			return
+		}
 		if !hello.Rename {
 			s.Refuse(r.Call, control.Errorf(control.CodeTaken, "the name %s is taken by a live session; choose another name, or end that session", id))
 			return
@@ -149,6 +157,10 @@ func (a *Actor) admit(s *engine.Step, r msg.Request, hello control.Hello) {
 func (a *Actor) heldByAnother(id envelope.PeerID, session string) bool {
 	peer := a.peers[id]
 	return peer != nil && peer.State != record.Offline && peer.Session != session
+}
+
+func (a *Actor) keptForPII(id envelope.PeerID, hello control.Hello) bool {
+	return a.peers[id] != nil && a.peers[id].MaySeePII && !hello.MaySeePII()
 }
 
 func (a *Actor) names() []envelope.PeerID { return slices.Sorted(maps.Keys(a.peers)) }

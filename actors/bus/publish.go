@@ -53,7 +53,7 @@ func (a *Actor) send(s *engine.Step, m msg.Publish) (control.Sent, *control.Erro
 
 	held, full := a.sort(&sent, e.From, audience)
 	if len(sent.To) > 0 {
-		if refusal = a.limits.admit(s, &e, sent.To, parentID, m.Answer); refusal != nil {
+		if refusal = a.limits.admit(s, &e, sent.To, parentID, m.Answer || m.Worker); refusal != nil {
 			if m.Answer {
 				s.Show(&e, refusal.Message) // nobody can send it again, so the console at least gets it
 			}
@@ -110,6 +110,9 @@ func (a *Actor) compose(s *engine.Step, m msg.Publish) (e envelope.Envelope, par
 			chars, envelope.MaxBodyChars)
 	}
 
+	if e.Priority == envelope.Important && m.Capped {
+		e.Priority = envelope.Status
+	}
 	if e.Priority == envelope.Important && !a.config.Allows(m.From, config.MayInterrupt) {
 		if !m.Answer {
 			return e, "", control.Lacks(m.From, string(config.MayInterrupt))

@@ -187,6 +187,11 @@ func (s *Step) Show(e *envelope.Envelope, undelivered string) {
 	s.notes = append(s.notes, Note{Tag: "MSG", Entry: control.Entry{At: s.Now(), Message: e.Public(), Notice: undelivered}})
 }
 
+// Ask puts a request for approval on the console. The log gets only the notice.
+func (s *Step) Ask(request *record.Permission, notice string) {
+	s.notes = append(s.notes, Note{Tag: "APPROVAL", By: s.self, Entry: control.Entry{At: s.Now(), Notice: notice, Approval: request}})
+}
+
 // Reply answers call, if anybody waits for it.
 func (s *Step) Reply(call msg.Call, result control.Result) {
 	s.answer(answer{call: call, result: result})

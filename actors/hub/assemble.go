@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"slices"
 
+	"ahub/actors/approval"
 	"ahub/actors/board"
+	"ahub/actors/budget"
 	"ahub/actors/bus"
 	"ahub/actors/cohort"
 	"ahub/actors/engine"
@@ -28,10 +30,11 @@ import (
 type Settings struct {
 	Config config.Config
 	// Policy returns the routing policy in force. A change is also to be admitted, as Reroute.
-	Policy    func() *routing.Policy
-	Root      string // of the project
-	Condenser bool   // the host can run msg.Condense
-	Snapshots bool   // the host can run msg.Snapshot and msg.Restore
+	Policy     func() *routing.Policy
+	Root       string // of the project
+	Condenser  bool   // the host can run msg.Condense and msg.Triage
+	Unattended bool   // nobody is asked for approval
+	Snapshots  bool   // the host can run msg.Snapshot and msg.Restore
 }
 
 // Reroute returns the input that puts a changed policy in force.
@@ -52,7 +55,11 @@ func (settings Settings) Assemble(r engine.Reader) ([]engine.Placed, error) {
 	factsErr := errors.Join(
 		load(r, record.CohortPrefix, &cohorts), load(r, record.OwnLinesPrefix, &watched.Lines), load(r, record.LostEditPrefix, &watched.Lost))
 	watched.Cohorts = tasks.Cohorts
-	if err := cmp.Or(mailErr, messagesErr, tasksErr, turnsErr, factsErr); err != nil {
+	meters := budget.Stored{Peers: mail.Peers, Quotas: tasks.Quotas}
+	var permissions []*record.Permission
+	guardsErr := errors.Join(
+		load(r, record.BudgetPrefix, &meters.Budgets), load(r, record.UsageMarkPrefix, &meters.Marks), load(r, record.PermissionPrefix, &permissions))
+	if err := cmp.Or(mailErr, messagesErr, tasksErr, turnsErr, factsErr, guardsErr); err != nil {
 		return nil, err
 	}
 
@@ -63,10 +70,15 @@ func (settings Settings) Assemble(r engine.Reader) ([]engine.Placed, error) {
 	newCohort := func(stored record.Cohort) engine.Actor { return cohort.New(turnFree, stored) }
 	newPeer := func(id envelope.PeerID) engine.Actor { return peer.New(peerSettings, id) }
 	newTask := func(stored record.Task) engine.Actor { return task.New(taskSettings, stored) }
+	boardSettings := board.Settings{
+		Config: c, Policy: policy, Root: settings.Root, NewTask: newTask, NewCohort: newCohort, Triager: settings.Condenser && c.Inference.Triage,
+	}
 	actors := []engine.Placed{
 		{Address: msg.Bus, Actor: bus.New(c, policy, mail, newPeer)},
-		{Address: msg.Board, Actor: board.New(board.Settings{Config: c, Policy: policy, Root: settings.Root, NewTask: newTask, NewCohort: newCohort}, tasks)},
+		{Address: msg.Board, Actor: board.New(boardSettings, tasks)},
 		{Address: msg.Turns, Actor: turns.New(c.Snapshots.Keep, recent, tasks.Live)},
+		{Address: msg.Approvals, Actor: approval.New(approval.Settings{Approvals: c.Approvals, Unattended: settings.Unattended}, permissions)},
+		{Address: msg.Budget, Actor: budget.New(c.Budget, meters)},
 	}
 	for _, stored := range cohorts { // before the peers, so that a restart is what lifts them
 		actors = append(actors, engine.Placed{Address: msg.Cohort(stored.ID), Actor: newCohort(*stored)})
@@ -101,6 +113,7 @@ func loadBoard(r engine.Reader, peers []*record.Peer) (board.Stored, error) {
 		load(r, record.LiveTaskPrefix, &stored.Live), load(r, record.FootprintPrefix, &stored.Footprints),
 		load(r, record.CancelledPrefix, &stored.Cancelled), load(r, record.StandingPrefix, &stored.Standings),
 		load(r, record.CohortPrefix, &stored.Cohorts), load(r, record.ReviewsPrefix, &stored.Reviews), load(r, record.ApprovalPrefix, &stored.Approvals),
+		load(r, record.QuotaPrefix, &stored.Quotas),
 	)
 	return stored, err
 }

@@ -50,24 +50,33 @@ func Identify(hello control.Hello, generation string) (msg.Caller, *control.Erro
 // Permit refuses a command that the caller's role may not give.
 func Permit(caller msg.Caller, command control.Command) *control.Error {
 	console := caller.Role == control.RoleConsole
-	switch command.(type) {
+	switch command := command.(type) {
+	case control.ReportQuota:
+		if !console && command.Peer != "" {
+			return forPerson(caller)
+		}
 	case control.Pause, control.StopPeer, control.Resolve, control.Shutdown, control.Cancel, control.Assign, control.Escalate, control.Undo,
 		control.ListCohorts, control.ListLost, control.RestoreLost, control.ListTurns, control.ListQueue, control.ShowRow, control.Tail,
-		control.ListFaults, control.SetFault, control.ClearFault:
+		control.ListFaults, control.SetFault, control.ClearFault,
+		control.Permit, control.ListApprovals, control.ResumeQuota, control.ConfigureBudget, control.DisableBudget:
 		if !console {
-			return control.Errorf(control.CodeForbidden, "this is for the person at the console, and here ahub acts as the agent %s; ask the user", caller.Peer)
+			return forPerson(caller)
 		}
-	case control.Leave, control.AwaitStop:
+	case control.Leave, control.AwaitStop, control.AskApproval, control.WithdrawApproval, control.Admit:
 		if caller.Role != control.RolePeer {
 			return control.Errorf(control.CodeForbidden, "only the connection that holds a peer may send %s", command.Op())
 		}
-	case control.Take, control.Receipt, control.DeliveryDone, control.Boundary, control.FactReceipt,
+	case control.Take, control.Receipt, control.DeliveryDone, control.Boundary, control.FactReceipt, control.ReportUsage, control.Checkpoint,
 		control.SessionStarted, control.TurnStarted, control.Progress, control.TurnEnded:
 		if console {
 			return control.Errorf(control.CodeForbidden, "the console is no peer, so it cannot send %s", command.Op())
 		}
 	}
 	return nil
+}
+
+func forPerson(agent msg.Caller) *control.Error {
+	return control.Errorf(control.CodeForbidden, "this is for the person at the console, and here ahub acts as the agent %s; ask the user", agent.Peer)
 }
 
 // Route returns the input for a permitted command that is no listing.
@@ -94,7 +103,11 @@ func Route(store engine.Store, r msg.Request, id control.RequestID) (engine.Inpu
 		in.To = msg.Facts
 	case control.Undo:
 		in.To = msg.Turns
-	case control.Receipt, control.TurnStarted, control.TurnEnded:
+	case control.Permit:
+		in.To = msg.Approvals
+	case control.ConfigureBudget, control.DisableBudget:
+		in.To = msg.Budget
+	case control.Receipt, control.TurnStarted, control.TurnEnded, control.ReportUsage:
 		in.Observed = r.Caller.IsHook() // which cannot send it again
 	}
 	if r.Caller.Role != control.RoleConsole {
@@ -145,7 +158,13 @@ func List(store engine.Store, caller msg.Caller, command control.Command, now en
 	var list func(engine.Reader) (control.Result, error)
 	switch command := command.(type) {
 	case control.GetStatus:
-		list = func(r engine.Reader) (control.Result, error) { return view.Status(r, now) }
+		list = func(r engine.Reader) (control.Result, error) {
+			return view.Status(r, now, caller.Role == control.RoleConsole)
+		}
+	case control.ListApprovals:
+		list = func(r engine.Reader) (control.Result, error) { return view.Approvals(r) }
+	case control.ListBudgets:
+		list = func(r engine.Reader) (control.Result, error) { return view.Budgets(r, now) }
 	case control.ListQueue:
 		list = func(r engine.Reader) (control.Result, error) { return view.Queue(r, command) }
 	case control.ShowRow:
@@ -153,9 +172,7 @@ func List(store engine.Store, caller msg.Caller, command control.Command, now en
 	case control.ListTasks:
 		list = func(r engine.Reader) (control.Result, error) { return view.Tasks(r, command) }
 	case control.ShowTask:
-		list = func(r engine.Reader) (control.Result, error) {
-			return view.Task(r, command.Task, caller.Role == control.RoleConsole)
-		}
+		list = func(r engine.Reader) (control.Result, error) { return view.Task(r, command.Task, caller) }
 	case control.ListCohorts:
 		list = func(r engine.Reader) (control.Result, error) { return view.Cohorts(r) }
 	case control.ListLost:

@@ -17,6 +17,9 @@ type Publish struct {
 	// Answer marks the last words of a turn. Nobody waits for the result, so a refusal
 	// goes into the sender's preface.
 	Answer bool
+	// Worker marks Pi and the local worker, whose importance is lowered where another's is refused.
+	// Capped lowers it in any case.
+	Worker, Capped bool
 }
 
 // Replied tells a peer that the bus has taken its reply to a message.
@@ -75,13 +78,15 @@ type Presence struct {
 	Verified   bool // facts are known to reach its model
 	Failing    bool
 	Paused     bool // even while offline
+	MaySeePII  bool
 }
 
 // PresenceOf returns the presence of a stored peer.
 func PresenceOf(p *record.Peer) Presence {
 	return Presence{
 		Peer: p.ID, Kind: p.Kind, State: p.State(), Session: p.Session,
-		Generation: p.Generation, WorkTree: p.WorkTree, Verified: p.ContextPath != "", Failing: p.Failing(), Paused: p.Paused,
+		Generation: p.Generation, WorkTree: p.WorkTree, Verified: p.ContextPath != "", Failing: p.Failing(), Paused: p.Held(),
+		MaySeePII: p.OnPremises,
 	}
 }
 

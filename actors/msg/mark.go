@@ -27,6 +27,13 @@ const (
 	MarkLookFailed         Mark = "facts/look-failed"
 	MarkEditLost           Mark = "facts/edit-lost"
 	MarkEditRestored       Mark = "facts/edit-restored"
+	MarkApprovalExpired    Mark = "approval/expired"
+	MarkBudgetExhausted    Mark = "budget/exhausted"
+	MarkUsageRepeated      Mark = "budget/usage-repeated"
+	MarkCheckpointed       Mark = "budget/checkpointed"
+	MarkCheckpointMissed   Mark = "budget/checkpoint-missed"
+	MarkHandedOff          Mark = "budget/handed-off"
+	MarkQuotaReset         Mark = "budget/quota-reset"
 )
 
 // Marks lists every mark.
@@ -36,4 +43,5 @@ var Marks = []Mark{
 	MarkNotEscalated, MarkEditConflict, MarkConcurrentEdit, MarkUndone,
 	MarkNoticeHeld, MarkHeldWentStale, MarkIntegrated, MarkUnresolved, MarkCheckOutdated, MarkRevisedDuringFence,
 	MarkPathLost, MarkLookFailed, MarkEditLost, MarkEditRestored,
+	MarkApprovalExpired, MarkBudgetExhausted, MarkUsageRepeated, MarkCheckpointed, MarkCheckpointMissed, MarkHandedOff, MarkQuotaReset,
 }

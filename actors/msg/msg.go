@@ -58,6 +58,7 @@ type Caller struct {
 	Session    string          // empty if the caller does not know it
 	Process    string          // empty for a hook, which cannot reconnect
 	Generation string          // names the connection, across all runs of the hub
+	Private    bool            // it is in a PII turn, as its peer's actor fills in
 }
 
 // IsHook reports whether the caller is a hook, which runs once and holds its agent up meanwhile.

@@ -208,3 +208,17 @@ type Triaged struct {
 	Answer  string
 	Failure string
 }
+
+// Classified ends a task's triage. Without a class, it keeps the default.
+type Classified struct {
+	message
+	Class record.Class
+	Why   string
+}
+
+// Answered files the last words of a PII turn with its task.
+type Answered struct {
+	message
+	By   envelope.PeerID
+	Text string
+}

@@ -21,6 +21,7 @@ type TurnOpened struct {
 	Peer     envelope.PeerID
 	Name     string
 	WorkTree string
+	Private  bool // it is about PII, so nothing of it is recorded
 }
 
 // TurnWrote names files that an edit tool of a running turn reports having changed.
@@ -35,6 +36,8 @@ type TurnClosed struct {
 	message
 	Name   string
 	Native string
+	Ending string
+	Tokens int64
 }
 
 // AwaitSnapshots has a call answered once the snapshots of a peer's turns are taken. A hook that

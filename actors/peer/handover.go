@@ -34,12 +34,12 @@ func (a *Actor) handOver(s *engine.Step) {
 	if !a.current(s, rows) || a.condense(s, route, rows) {
 		return
 	}
-	if a.settings.Recorded && a.opensTurn(route) && a.preparedIn != s.Round() {
+	if a.settings.Recorded && a.opensTurn(route) && !rows[0].private() && a.preparedIn != s.Round() {
 		a.preparing = true
 		s.Send(msg.Turns, msg.PrepareTurn{Peer: a.peer.ID, WorkTree: a.peer.WorkTree})
 		return
 	}
-	if !a.peer.Briefed && a.briefing.round != s.Round() {
+	if a.needsBriefing(rows[0], route) && a.briefing.round != s.Round() {
 		a.briefing.asked = true
 		s.Send(msg.Board, msg.AskDuties{Peer: a.peer.ID})
 		return
@@ -53,6 +53,14 @@ func (a *Actor) handOver(s *engine.Step) {
 	}
 	a.takers = slices.Delete(a.takers, at, at+1)
 	a.dispatch(s, e, t, route)
+}
+
+// needsBriefing counts in that a PII turn starts from nothing, and that nothing of it is kept.
+func (a *Actor) needsBriefing(e *entry, route record.Route) bool {
+	if e.private() {
+		return route == record.RoutePrompt
+	}
+	return !a.peer.Briefed
 }
 
 func (a *Actor) room(route record.Route) int {
@@ -81,8 +89,9 @@ func (a *Actor) merge(s *engine.Step, rows []*entry) *entry {
 		s.Delete(row.Key())
 		e.Items, e.messages = append(e.Items, row.Items...), append(e.messages, row.messages...)
 	}
-	e.HandOver = &record.HandOver{Preface: append(a.nameLosses(s), a.peer.Preface...), Digest: a.condenser.use(e)}
-	a.peer.Preface = nil
+	if e.HandOver = (&record.HandOver{Digest: a.condenser.use(e)}); !e.private() {
+		e.HandOver.Preface, a.peer.Preface = append(a.nameLosses(s), a.peer.Preface...), nil
+	}
 	a.handed = append(a.handed, e)
 	return e
 }
@@ -90,14 +99,14 @@ func (a *Actor) merge(s *engine.Step, rows []*entry) *entry {
 // dispatch stores the intent to hand e over, and answers the taker once that is on disk.
 func (a *Actor) dispatch(s *engine.Step, e *entry, t taker, route record.Route) {
 	p, h := &a.peer, e.HandOver
-	if a.opensTurn(route) {
+	if a.widenScope(e, a.opensTurn(route)); a.opensTurn(route) {
 		a.openTurn(s, route)
 	}
 	p.HandOvers++
 	h.Intent, h.Seq, h.Route = record.NewIntent(s.Run()), p.HandOvers, route
 	h.Session, h.Process, h.Generation = p.Session, t.caller.Process, t.caller.Generation
-	h.Briefed, h.Turn, h.NativeTurn = !p.Briefed, "", ""
-	p.Briefed, a.changed, a.watch.atBoundary = true, true, false
+	h.Briefed, h.Turn, h.NativeTurn = a.needsBriefing(e, route), "", ""
+	p.Briefed, a.changed, a.watch.atBoundary = p.Briefed || !e.private(), true, false
 	if p.Turn != nil && route != record.RouteChannel { // Claude may hold a notification for its next turn
 		a.joinTurn(e)
 	}
@@ -106,7 +115,9 @@ func (a *Actor) dispatch(s *engine.Step, e *entry, t taker, route record.Route) 
 	s.Logf("DELIVER", "%s to %s by %s, %d message(s)", e.ID, p.ID, route, len(e.Items))
 
 	shown := shownMessages(e)
-	delivery := &control.Delivery{ID: e.ID, Seq: h.Seq, Generation: h.Generation, Route: route, Turn: h.NativeTurn, Text: a.render(e, shown)}
+	delivery := &control.Delivery{
+		ID: e.ID, Seq: h.Seq, Generation: h.Generation, Route: route, Turn: h.NativeTurn, Text: a.render(e, shown), Private: e.private(),
+	}
 	for _, m := range shown {
 		delivery.Messages = append(delivery.Messages, control.Heading{ID: m.ID, From: m.From, Kind: m.Kind, Priority: m.Priority, SentAt: m.SentAt})
 	}

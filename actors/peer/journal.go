@@ -87,7 +87,7 @@ func (a *Actor) receipt(s *engine.Step, r control.Receipt) {
 	if e == nil || e.HandOver.Abandoned || e.HandOver.Session != a.peer.Session && r.Outcome != control.Finished {
 		return
 	}
-	reason := envelope.Clip(envelope.OneLine(r.Reason), maxReasonChars)
+	reason := a.reason(r.Reason)
 	switch r.Outcome {
 	case control.Received:
 		a.received(s, e, r.Turn)

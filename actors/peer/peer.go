@@ -45,6 +45,7 @@ type Actor struct {
 	stop       stopOrder
 
 	subagentTools []string // the running ones
+	approving     bool     // it waits for a person
 
 	changed  bool // peer differs from its stored record
 	presence msg.Presence
@@ -114,6 +115,14 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.probe(s)
 	case msg.PathChanged:
 		a.peer.ContextPath, a.changed = string(m.Via), true
+	case msg.Approving:
+		a.approving, a.watch.quietTicks = m.Open, 0
+	case msg.Spent:
+		a.spent(s, m)
+	case msg.QuotaHold:
+		a.peer.QuotaPaused, a.changed = m.Paused, true
+	case msg.WithdrawCheckpoint:
+		a.discard(s, "withdrawn: the hub waits no longer for a checkpoint", func(_ record.Item, m *envelope.Envelope) bool { return m.Kind == envelope.KindBudget })
 	case msg.CatchUp:
 		a.catchingUp = false
 	case msg.TurnPrepared:
@@ -159,12 +168,23 @@ func (a *Actor) serve(s *engine.Step, r msg.Request) {
 		s.Refuse(r.Call, refusal)
 		return
 	}
+	r.Caller.Private = a.peer.Private
 	switch command := r.Command.(type) {
+	case control.AskApproval, control.WithdrawApproval:
+		s.Send(msg.Approvals, r)
+	case control.Admit, control.ReportUsage, control.ReportQuota, control.Checkpoint, control.ResumeQuota:
+		a.meter(s, r)
+	case control.Pause:
+		a.pause(s, r.Call, command.Paused)
 	case control.Hello:
 		a.hello(s, r, command)
 	case control.Take:
 		a.take(s, r, command)
 	case control.Boundary:
+		if a.peer.Private { // even the names of its files may tell
+			s.Reply(r.Call, control.Fact{})
+			return
+		}
 		a.followSubagents(command)
 		s.Send(msg.Facts, r)
 	case control.FactReceipt:
@@ -180,7 +200,7 @@ func (a *Actor) serve(s *engine.Step, r msg.Request) {
 		a.stop.await(s, r.Call)
 	case control.StopPeer:
 		a.stopHeadless(s, r.Call)
-	case control.Leave, control.Pause, control.Receipt, control.TurnStarted, control.Progress, control.TurnEnded:
+	case control.Leave, control.Receipt, control.TurnStarted, control.Progress, control.TurnEnded:
 		turn := a.peer.Turn
 		if a.apply(s, command); a.peer.Turn != turn && a.settings.Recorded && r.Caller.IsHook() {
 			s.Send(msg.Turns, msg.AwaitSnapshots{Peer: a.peer.ID, Call: r.Call})
@@ -198,8 +218,6 @@ func (a *Actor) apply(s *engine.Step, command control.Command) {
 	switch command := command.(type) {
 	case control.Leave:
 		a.detach(s, "its session ended")
-	case control.Pause:
-		a.peer.Paused, a.changed = command.Paused, true
 	case control.Receipt:
 		a.receipt(s, command)
 	case control.TurnStarted:
@@ -211,8 +229,22 @@ func (a *Actor) apply(s *engine.Step, command control.Command) {
 	}
 }
 
+func (a *Actor) pause(s *engine.Step, call msg.Call, paused bool) {
+	if !paused && a.peer.QuotaPaused {
+		s.Refuse(call, control.Refusef("%s is paused by its quota; wait for the reset, or override it with `ahub budget resume %[1]s`", a.peer.ID))
+		return
+	}
+	a.peer.Paused, a.changed = paused, true
+	s.Reply(call, control.Done{})
+}
+
 func (a *Actor) send(s *engine.Step, r msg.Request, send control.Send) {
-	publish := msg.Publish{Call: r.Call, From: a.peer.ID, To: send.To, Text: send.Text, ReplyTo: send.ReplyTo}
+	if a.peer.Private {
+		s.Refuse(r.Call, control.InPIITurn)
+		return
+	}
+	publish := a.publication(send.Text)
+	publish.Call, publish.To, publish.ReplyTo = r.Call, send.To, send.ReplyTo
 	if a.peer.Turn != nil {
 		publish.Parent = a.peer.Turn.Parent
 	}
@@ -231,6 +263,9 @@ func (a *Actor) publish(s *engine.Step) {
 	if presence := msg.PresenceOf(&a.peer); presence != a.presence {
 		if presence.State != a.presence.State {
 			s.Emit(event.State{Peer: a.peer.ID, State: presence.State})
+		}
+		if presence.Kind != a.presence.Kind {
+			s.Send(msg.Budget, presence)
 		}
 		a.presence = presence
 		s.Send(msg.Bus, presence)
@@ -251,6 +286,8 @@ func (a *Actor) findObstacle() string {
 		return "it is offline, and gets its mail when it attaches"
 	case a.peer.Paused:
 		return "it is paused, and gets its mail after `ahub resume`"
+	case a.peer.QuotaPaused:
+		return "it is out of quota, and gets its mail when that resets"
 	case a.activeRows() >= maxActiveRows:
 		return "it has not confirmed earlier deliveries, and gets more when it calls hub_inbox"
 	case len(a.takers) > 0 || a.peer.Turn != nil:

@@ -92,6 +92,14 @@ func (q *queue) all() iter.Seq[*entry] {
 	}
 }
 
+// first returns the row that goes next, or nil.
+func (q *queue) first() *entry {
+	for e := range q.all() {
+		return e
+	}
+	return nil
+}
+
 // matching returns the rows that pass keep, in a list that outlasts their removal.
 func (q *queue) matching(keep func(*entry) bool) (found []*entry) {
 	for e := range q.all() {
@@ -107,7 +115,7 @@ func (q *queue) batch(roomBytes int) (rows []*entry) {
 	const headerBytes = 128
 	for e := range q.all() {
 		roomBytes -= e.bodyBytes() + headerBytes
-		if len(rows) > 0 && (len(rows) == maxBatchItems || roomBytes < 0 || e.alone() || rows[0].alone()) {
+		if len(rows) > 0 && (len(rows) == maxBatchItems || roomBytes < 0 || e.alone() || rows[0].alone() || e.private() != rows[0].private()) {
 			break
 		}
 		rows = append(rows, e)
@@ -153,11 +161,10 @@ func (a *Actor) dequeue(e *entry) {
 	a.ledger.QueueGrowth -= e.Load()
 }
 
-// withdraw discards the queued offers of a task, and marks those that may yet come back.
+// withdraw takes back the offers of a task, and tells the peer if it may have heard of it.
 func (a *Actor) withdraw(s *engine.Step, m msg.Withdraw) {
 	offers := func(item record.Item) bool { return item.Offer == m.Task }
-	holdsOffer := func(e *entry) bool { return slices.ContainsFunc(e.Items, offers) }
-	queued := a.queue.matching(holdsOffer)
+	queued := a.queue.matching(func(e *entry) bool { return slices.ContainsFunc(e.Items, offers) })
 	switch unheard := m.Unbegun && len(queued) > 0 && queued[0].PreviousID == ""; {
 	case m.News.Body == "":
 	case unheard && a.peer.Kind != record.KindMCP: // not worth a turn, which a pull peer does not spend
@@ -165,15 +172,25 @@ func (a *Actor) withdraw(s *engine.Step, m msg.Withdraw) {
 	default:
 		s.Send(msg.Bus, m.News)
 	}
-	for _, e := range append(queued, a.handedMatching(holdsOffer)...) {
+	a.discard(s, fmt.Sprintf("withdrawn: task #%d %s", m.Task, m.Why), func(item record.Item, _ *envelope.Envelope) bool { return offers(item) })
+}
+
+// discard drops the chosen items from the queue, and marks those that may yet come back to it.
+func (a *Actor) discard(s *engine.Step, reason string, chosen func(record.Item, *envelope.Envelope) bool) {
+	mark := func(e *entry) (marked bool) {
 		for i := range e.Items {
-			e.Items[i].Withdrawn = e.Items[i].Withdrawn || offers(e.Items[i])
+			if chosen(e.Items[i], &e.messages[i]) {
+				e.Items[i].Withdrawn, marked = true, true
+			}
 		}
+		return marked
+	}
+	for _, e := range append(a.queue.matching(mark), a.handedMatching(mark)...) {
 		if e.State != record.Queued {
 			s.Put(&e.Row)
 			continue
 		}
-		a.settle(s, e, record.Discarded, fmt.Sprintf("withdrawn: task #%d %s", m.Task, m.Why))
+		a.settle(s, e, record.Discarded, reason)
 		a.requeue(s, e, e.Attempt) // the rest of a retried delivery
 	}
 }

@@ -98,7 +98,7 @@ func (a *Actor) render(e *entry, shown []envelope.Envelope) string {
 	for i := range shown {
 		parts = append(parts, shown[i].Frame())
 	}
-	if a.queue.items > 0 {
+	if a.queue.items > 0 && !a.peer.Kind.Worker() { // which has no hub_inbox
 		parts = append(parts, envelope.FrameNote(fmt.Sprintf("%d more queued; call hub_inbox to read on.", a.queue.items)))
 	}
 	return strings.Join(parts, "\n\n")

@@ -21,7 +21,7 @@ func (a *Actor) checkCaller(r msg.Request) *control.Error {
 	}
 	switch r.Command.(type) {
 	case control.Take, control.AwaitStop, control.SessionStarted, control.TurnStarted, control.Progress, control.TurnEnded,
-		control.Boundary, control.FactReceipt:
+		control.Boundary, control.FactReceipt, control.AskApproval, control.Admit:
 		if !a.peer.Attached() || caller.Role == control.RolePeer && caller.Generation != a.peer.Generation {
 			return control.Errorf(control.CodeOffline, "%s is not attached; see `ahub status`", a.peer.ID)
 		}
@@ -74,7 +74,7 @@ func (a *Actor) attach(s *engine.Step, caller msg.Caller, hello control.Hello) {
 		s.Logf("PEER", "%s reconnected", p.ID)
 	}
 	p.Generation, p.Kind, p.WorkTree = caller.Generation, hello.Kind, hello.WorkTree
-	p.Headless, p.Channel = hello.Headless, hello.Channel
+	p.Headless, p.Channel, p.OnPremises = hello.Headless, hello.Channel, hello.MaySeePII()
 	a.changed = true
 }
 
@@ -118,7 +118,8 @@ func (a *Actor) goOffline(s *engine.Step) {
 		return
 	}
 	a.reportVanishing(s)
-	a.closeTurn(s)
+	a.dropApprovals(s, true)
+	a.closeTurn(s, control.EndLost)
 	for _, t := range a.takers {
 		s.Refuse(t.call, control.Errorf(control.CodeOffline, "%s went offline", a.peer.ID))
 	}

@@ -71,7 +71,7 @@ func (a *Actor) dismiss(s *engine.Step, chosen func(taker) bool) {
 		if !chosen(t) {
 			return false
 		}
-		s.Reply(t.call, control.Taken{Paused: a.peer.Paused})
+		s.Reply(t.call, control.Taken{Paused: a.peer.Held()})
 		return true
 	})
 }
@@ -98,7 +98,7 @@ func (a *Actor) attend(s *engine.Step) {
 // nextTaker returns the index of the taker that gets mail now, or -1, and the route it goes by.
 // A hasty taker comes first: it is the agent asking, so serving it costs no turn.
 func (a *Actor) nextTaker(s *engine.Step) (int, record.Route) {
-	if a.peer.Paused {
+	if a.peer.Held() {
 		return -1, ""
 	}
 	for _, hasty := range []bool{true, false} {
@@ -106,7 +106,7 @@ func (a *Actor) nextTaker(s *engine.Step) (int, record.Route) {
 			if t.hasty != hasty {
 				continue
 			}
-			if route := a.routeFor(s, t); route != "" && (!a.preparing || !a.opensTurn(route)) {
+			if route := a.routeFor(s, t); route != "" && a.mayCarry(t, route) && (!a.preparing || !a.opensTurn(route)) {
 				return at, route
 			}
 		}

@@ -40,7 +40,7 @@ func (a *Actor) openTurn(s *engine.Step, opener record.Route) {
 	a.changed, a.watch = true, watch{}
 	s.Emit(event.TurnStart{Peer: p.ID, Turn: p.Turn.Name})
 	if a.settings.Recorded {
-		s.Send(msg.Turns, msg.TurnOpened{Peer: p.ID, Name: p.Turn.Name, WorkTree: p.WorkTree})
+		s.Send(msg.Turns, msg.TurnOpened{Peer: p.ID, Name: p.Turn.Name, WorkTree: p.WorkTree, Private: p.Private})
 	}
 	a.reportActivity(s)
 	a.watchTurn(s)
@@ -58,15 +58,19 @@ func (a *Actor) watchTurn(s *engine.Step) {
 	}
 }
 
-func (a *Actor) closeTurn(s *engine.Step) {
+func (a *Actor) closeTurn(s *engine.Step, ending control.Ending) {
+	if ending == control.EndCompleted {
+		ending = ""
+	}
 	switch turn := a.peer.Turn; {
 	case turn == nil:
 		return
 	case a.settings.Recorded: // the event then waits for what the turn changed
-		s.Send(msg.Turns, msg.TurnClosed{Name: turn.Name, Native: turn.Native})
+		s.Send(msg.Turns, msg.TurnClosed{Name: turn.Name, Native: turn.Native, Ending: string(ending), Tokens: turn.Tokens})
 	default:
-		s.Emit(event.TurnEnd{Peer: a.peer.ID, Turn: turn.Name, Ms: max(0, int64(s.Now()-turn.StartedAt))})
+		s.Emit(event.TurnEnd{Peer: a.peer.ID, Turn: turn.Name, Ms: max(0, int64(s.Now()-turn.StartedAt)), Ending: string(ending), Tokens: turn.Tokens})
 	}
+	a.dropApprovals(s, false)
 	a.peer.Turn, a.changed = nil, true
 	a.reportActivity(s)
 }
@@ -104,7 +108,7 @@ func (a *Actor) overdue(s *engine.Step, name string) {
 		e.HandOver.Turn = "" // late evidence puts it into the turn that runs then
 		s.Put(&e.Row)
 	}
-	a.closeTurn(s)
+	a.closeTurn(s, control.EndLost)
 }
 
 func (a *Actor) turnStarted(s *engine.Step, native string) {
@@ -114,6 +118,7 @@ func (a *Actor) turnStarted(s *engine.Step, native string) {
 	if a.peer.Turn == nil {
 		a.openTurn(s, "")
 	}
+	a.nameScope(native)
 	a.begin(native)
 	a.alive("")
 }
@@ -137,8 +142,11 @@ func (a *Actor) progress(s *engine.Step, p control.Progress) {
 	case control.ToolEnded:
 		w.tools = slices.DeleteFunc(w.tools, func(tool string) bool { return p.Tool == "" || tool == p.Tool })
 		w.atBoundary = a.queue.items > 0
+		if a.peer.Kind.Worker() && !a.peer.Scope.Acted {
+			a.peer.Scope.Acted, a.changed = true, true
+		}
 	case control.PromptOpened:
-		waiting = envelope.Clip(envelope.OneLine(p.Prompt), 120)
+		waiting = envelope.Clip(a.reason(p.Prompt), 120)
 		if waiting == "" {
 			waiting = "a prompt"
 		}
@@ -147,7 +155,7 @@ func (a *Actor) progress(s *engine.Step, p control.Progress) {
 }
 
 func (a *Actor) reportWrites(s *engine.Step, paths []string) {
-	if len(paths) == 0 || !a.settings.Recorded {
+	if len(paths) == 0 || !a.settings.Recorded || a.peer.Private {
 		return
 	}
 	wrote := msg.TurnWrote{Name: a.peer.Turn.Name}
@@ -184,7 +192,10 @@ func (a *Actor) turnEnded(s *engine.Step, end control.TurnEnded) {
 func (a *Actor) endTurn(s *engine.Step, end control.TurnEnded) {
 	finished := a.finishRows(s, end, func(e *entry) bool { return a.inTurn(e) || e.HandOver.NativeTurn == end.Turn })
 	a.answer(s, end, finished, a.peer.Turn.Opener == record.RoutePrompt)
-	a.closeTurn(s)
+	a.closeTurn(s, end.Ending)
+	if a.peer.Scope.Native == end.Turn {
+		a.peer.Scope = record.Scope{}
+	}
 }
 
 // finishRows applies the end of a turn to this session's rows that were in it, and returns those
@@ -192,10 +203,10 @@ func (a *Actor) endTurn(s *engine.Step, end control.TurnEnded) {
 func (a *Actor) finishRows(s *engine.Step, end control.TurnEnded, inThatTurn func(*entry) bool) []*entry {
 	rows := a.handedMatching(func(e *entry) bool {
 		h := e.HandOver
-		return h.Session == a.peer.Session && !h.Abandoned && inThatTurn(e) && (h.Received || end.Ending == control.EndFailed && a.inTurn(e))
+		return h.Session == a.peer.Session && !h.Abandoned && inThatTurn(e) && (h.Received || end.Ending.Failed() && a.inTurn(e))
 	})
-	if end.Ending == control.EndFailed {
-		a.abandon(s, rows, "the turn failed: "+envelope.Clip(envelope.OneLine(end.Reason), maxReasonChars))
+	if end.Ending.Failed() {
+		a.abandon(s, rows, a.failure(end))
 		return nil
 	}
 	reason := ""
@@ -231,10 +242,12 @@ func (a *Actor) answer(s *engine.Step, end control.TurnEnded, finished []*entry,
 	if !prompted || end.Ending != control.EndCompleted || strings.TrimSpace(end.Answer) == "" {
 		return
 	}
-	publish := msg.Publish{
-		From: a.peer.ID, To: []envelope.PeerID{envelope.User}, Answer: true,
-		Text: envelope.Clip(end.Answer, envelope.MaxBodyChars),
+	if a.peer.Private || slices.ContainsFunc(finished, (*entry).private) {
+		a.fileAnswer(s, end.Answer)
+		return
 	}
+	publish := a.publication(envelope.Clip(end.Answer, envelope.MaxBodyChars))
+	publish.To, publish.Answer = []envelope.PeerID{envelope.User}, true
 	if len(heard) > 0 {
 		publish.To, publish.Parent = sendersOf(heard), parentOf(heard)
 	}
@@ -256,7 +269,7 @@ func (a *Actor) tick(s *engine.Step, name string) {
 		return
 	}
 	turn := a.peer.Turn
-	if len(a.watch.tools) == 0 && turn.Waiting == "" {
+	if len(a.watch.tools) == 0 && turn.Waiting == "" && !a.approving {
 		a.watch.quietTicks++
 	}
 	switch {
@@ -268,7 +281,7 @@ func (a *Actor) tick(s *engine.Step, name string) {
 		s.Mark(msg.MarkWatchdogCancelled)
 		s.Noticef("WATCHDOG", "%s: %s", a.peer.ID, reason)
 		a.abandon(s, a.handedMatching(a.inTurn), reason)
-		a.closeTurn(s)
+		a.closeTurn(s, control.EndFailed)
 		a.watch.interrupt = true
 		return
 	default:

@@ -24,9 +24,24 @@ func (a *Actor) open(s *engine.Step, m msg.Opened) {
 	case a.task.Blocked:
 		a.record(s, envelope.Hub, record.TaskBlocked, "")
 		a.reply(s, m.Cause, "No owner yet: "+m.Placement.Why+".")
+	case a.task.Triaging:
+		a.reply(s, m.Cause, "No owner yet: a model is picking its class.")
 	default:
 		a.strand(s, m.Cause, m.Placement)
 	}
+}
+
+func (a *Actor) classify(s *engine.Step, m msg.Classified) {
+	t := &a.task
+	if !t.Triaging {
+		return
+	}
+	if t.Triaging = false; m.Class == "" {
+		a.record(s, envelope.Hub, record.TaskClassDefaulted, m.Why)
+		return
+	}
+	t.Class = m.Class
+	a.record(s, envelope.Hub, record.TaskTriaged, "")
 }
 
 func (a *Actor) strand(s *engine.Step, cause msg.Cause, placement msg.Placement) {
@@ -39,7 +54,7 @@ func (a *Actor) strand(s *engine.Step, cause msg.Cause, placement msg.Placement)
 func (a *Actor) handTo(s *engine.Step, move msg.Move, placement msg.Placement) {
 	t := &a.task
 	t.State, t.Owner, t.Reviewer, t.WorkTree = record.Proposed, placement.Owner, placement.Reviewer, placement.WorkTree
-	t.Rejections = 0
+	t.Rejections, t.Triaging, t.OwnedSince = 0, false, t.Entries+1
 	a.record(s, move.By, move.Event, move.Note)
 	if move.Ground != msg.Claimed {
 		a.askBoard(s, msg.Survey{Cause: move.Cause, Task: t.ID, Offer: offerText(t, move.Note), NextSteps: nextSteps(t)})
@@ -47,6 +62,7 @@ func (a *Actor) handTo(s *engine.Step, move msg.Move, placement msg.Placement) {
 }
 
 func (a *Actor) start(s *engine.Step, by envelope.PeerID) {
+	a.task.Triaging = false
 	a.task.State = record.InProgress
 	a.outdateCheck()
 	a.record(s, by, record.TaskAccepted, "")

@@ -55,10 +55,22 @@ func (a *Actor) submit(s *engine.Step, m msg.ReviewerFound) {
 	}
 	t.State = record.InReview
 	a.record(s, m.By, record.TaskDone, t.Summary)
-	request := a.news(t.Reviewer, envelope.Important, reviewText(t, m.Checked, a.settings.Snapshots))
+	a.requestReview(s, m.Checked)
+	a.reply(s, m.Cause)
+}
+
+func (a *Actor) requestReview(s *engine.Step, checked string) {
+	request := a.news(a.task.Reviewer, envelope.Important, reviewText(&a.task, checked, a.settings.Snapshots))
 	request.Kind, request.Offer = envelope.KindReview, true
 	s.Send(msg.Bus, request)
-	a.reply(s, m.Cause)
+}
+
+func (a *Actor) replaceReviewer(s *engine.Step, next envelope.PeerID) {
+	t := &a.task
+	a.withdraw(s, msg.Cause{By: t.Reviewer}, t.Reviewer, "has another reviewer", "") // the end of its pause tells it
+	t.Reviewer = next
+	a.record(s, envelope.Hub, record.TaskReviewerChanged, "")
+	a.requestReview(s, "")
 }
 
 func (a *Actor) review(s *engine.Step, cause msg.Cause, review control.Review) *control.Error {

@@ -54,6 +54,14 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		if a.task.State.Open() && a.task.Owner == m.Peer {
 			a.findOwner(s, msg.Move{Cause: msg.Cause{By: envelope.Hub}, Event: record.TaskEscalated, Note: "its offer was undeliverable to " + string(m.Peer)})
 		}
+	case msg.ReviewerReplaced:
+		a.replaceReviewer(s, m.Reviewer)
+	case msg.Classified:
+		a.classify(s, m)
+	case msg.Answered:
+		if a.task.PII {
+			a.record(s, m.By, record.TaskAnswered, m.Text)
+		}
 	case msg.Verdict:
 		a.verdict(s, m)
 	case msg.Unresolved:

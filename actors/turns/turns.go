@@ -137,7 +137,9 @@ func (a *Actor) open(s *engine.Step, m msg.TurnOpened) {
 		meet(other, turn)
 		s.Put(other)
 	}
-	if c := a.camera(m.Peer); c.round == s.Round() {
+	if c := a.camera(m.Peer); m.Private {
+		turn.Unknown = "it was about PII, so it has no snapshots"
+	} else if c.round == s.Round() {
 		based(turn, c.prepared)
 		for _, other := range c.missed {
 			share(turn, other) // its last changes may be missing from the snapshot
@@ -208,7 +210,7 @@ func (a *Actor) close(s *engine.Step, m msg.TurnClosed) {
 	if turn == nil || turn.EndedAt != 0 {
 		return
 	}
-	turn.EndedAt, turn.Native = max(s.Now(), turn.StartedAt), m.Native
+	turn.EndedAt, turn.Native, turn.Ending, turn.Tokens = max(s.Now(), turn.StartedAt), m.Native, m.Ending, m.Tokens
 	s.Put(turn)
 	a.lookBack(s, turn)
 }
@@ -255,6 +257,9 @@ func (a *Actor) restart(s *engine.Step) {
 		if turn.Undo != nil && turn.Undo.Orphan(s.Run()) {
 			s.Put(turn)
 		}
+		if turn.EndedAt == 0 {
+			turn.Ending = string(control.EndLost)
+		}
 		if !turn.Finished {
 			turn.Unknown, turn.EndedAt = "the hub stopped before its last snapshot", max(turn.EndedAt, turn.StartedAt, s.Now())
 			a.finish(s, turn)
@@ -271,7 +276,7 @@ func (a *Actor) finish(s *engine.Step, turn *record.TurnLog) {
 			c.missed = append(c.missed, turn)
 		}
 	}
-	end := event.TurnEnd{Peer: turn.Peer, Turn: turn.Name, Ms: int64(turn.EndedAt - turn.StartedAt)}
+	end := event.TurnEnd{Peer: turn.Peer, Turn: turn.Name, Ms: int64(turn.EndedAt - turn.StartedAt), Ending: turn.Ending, Tokens: turn.Tokens}
 	if turn.Unknown == "" {
 		end.Files, end.SnapshotMs = new(turn.FileCount), new(turn.SnapshotMs)
 	}

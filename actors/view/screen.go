@@ -1,6 +1,8 @@
 package view
 
 import (
+	"slices"
+
 	"ahub/protocol/control"
 	"ahub/protocol/record"
 	"ahub/protocol/routing"
@@ -25,6 +27,9 @@ func Screen(listing control.Result, policy *routing.Policy) control.Result {
 }
 
 func screenTask(t control.Task, policy *routing.Policy) control.Task {
+	if slices.Contains(t.Signals, "pii") { // a stub, or else shown to its own worker
+		return t
+	}
 	t.Title, t.Detail = policy.Screen(t.Title), policy.Screen(t.Detail)
 	t.Refs = record.Refs{
 		Repo: policy.Screen(t.Refs.Repo), Branch: policy.Screen(t.Refs.Branch),

@@ -9,7 +9,7 @@ import (
 )
 
 // Status returns the part of a hub's status that the store knows.
-func Status(r engine.Reader, now envelope.Millis) (control.Status, error) {
+func Status(r engine.Reader, now envelope.Millis, console bool) (control.Status, error) {
 	meta, err := engine.Get[record.Meta](r, record.MetaKey)
 	if err != nil {
 		return control.Status{}, err
@@ -23,6 +23,19 @@ func Status(r engine.Reader, now envelope.Millis) (control.Status, error) {
 	}
 	if status.LostEdits, err = standingAlarms(r); err != nil {
 		return status, err
+	}
+	if status.Budgets, err = Budgets(r, now); err != nil {
+		return status, err
+	}
+	open, err := Approvals(r)
+	if err != nil {
+		return status, err
+	}
+	for _, request := range open.Approvals {
+		if !console {
+			request.Payload = ""
+		}
+		status.Approvals = append(status.Approvals, *request.Public())
 	}
 	byID := map[envelope.PeerID]*control.PeerStatus{}
 	for i := range status.Peers {
@@ -56,7 +69,10 @@ func peerStatuses(r engine.Reader, now envelope.Millis) ([]control.PeerStatus, e
 	statuses := make([]control.PeerStatus, len(peers))
 	for i, p := range peers {
 		status := &statuses[i]
-		*status = control.PeerStatus{ID: p.ID, Kind: p.Kind, State: p.State(), Headless: p.Headless, Paused: p.Paused, Failing: p.Failing(), ContextPath: p.ContextPath}
+		*status = control.PeerStatus{
+			ID: p.ID, Kind: p.Kind, State: p.State(), Headless: p.Headless, Paused: p.Paused, QuotaPaused: p.QuotaPaused,
+			Failing: p.Failing(), ContextPath: p.ContextPath,
+		}
 		if p.Turn != nil {
 			status.Turn, status.Waiting, status.Quiet = p.Turn.Name, p.Turn.Waiting, p.Turn.Quiet
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ahub/actors/engine"
+	"ahub/actors/msg"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
@@ -51,11 +52,17 @@ func StoredTask(r engine.Reader, id envelope.TaskID) (*record.Task, error) {
 	return nil, control.UnknownTask(id)
 }
 
-// Task shows one task with its history. Unless reveal is set, a PII task is shown without its text.
-func Task(r engine.Reader, id envelope.TaskID, reveal bool) (control.Task, error) {
+// Task shows one task with its history. The text of a PII task is for the console, and for its
+// own worker in a PII turn.
+func Task(r engine.Reader, id envelope.TaskID, to msg.Caller) (control.Task, error) {
 	task, err := StoredTask(r, id)
 	if err != nil {
 		return control.Task{}, err
+	}
+	reveal := to.Role == control.RoleConsole
+	if task.PII && to.Role == control.RolePeer && to.Peer == task.Owner {
+		owner, err := engine.Get[record.Peer](r, record.PeerPrefix+string(to.Peer))
+		reveal = err == nil && owner.Private && owner.Session == to.Session
 	}
 	shown := showTask(task, reveal)
 	err = engine.Each(r, record.HistoryPrefixOf(id), engine.Ascending, func(h *record.HistoryEntry) bool {

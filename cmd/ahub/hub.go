@@ -15,6 +15,7 @@ import (
 
 type upCmd struct {
 	TurnFree   bool `help:"Show owners of overlapping tasks each other's changes as they work, whatever the config says."`
+	Unattended bool `help:"Allow, once each, every action that would wait for your approval."`
 	Foreground bool `help:"Run the hub in this process, until Ctrl-C."`
 	Failpoints bool `help:"Turn failpoints on, and arm those in GO_FAILPOINTS. For testing."`
 	Announce   bool `hidden:""`
@@ -36,7 +37,8 @@ func (c upCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	options := daemon.Options{TurnFree: c.TurnFree, Starter: c.Starter, Ready: func(started lifecycle.Started) { printStarted(p.Root, started) }}
+	options := daemon.Options{TurnFree: c.TurnFree, Unattended: c.Unattended, Starter: c.Starter}
+	options.Ready = func(started lifecycle.Started) { printStarted(p.Root, started) }
 	var flags []string
 	if c.Failpoints {
 		options.Failpoints, flags = new(os.Getenv("GO_FAILPOINTS")), []string{"--failpoints"}
@@ -63,12 +65,18 @@ func (c upCmd) detach(ctx context.Context, p project.Project, flags []string) er
 	if c.TurnFree {
 		flags = append(flags, "--turn-free")
 	}
+	if c.Unattended {
+		flags = append(flags, "--unattended")
+	}
 	started, err := lifecycle.Ensure(ctx, p, flags...)
 	if err != nil {
 		return err
 	}
 	if c.TurnFree && started.Coordination != config.TurnFree {
 		return fmt.Errorf("the hub is already running in advisory mode (pid %d); to switch, run `ahub kill` and then `ahub up --turn-free`", started.PID)
+	}
+	if c.Unattended && !started.Unattended {
+		return fmt.Errorf("the hub is already running and asks for approvals (pid %d); to switch, run `ahub kill` and then `ahub up --unattended`", started.PID)
 	}
 	if c.Failpoints && !started.Failpoints {
 		return fmt.Errorf("the hub is already running without failpoints (pid %d); to turn them on, run `ahub kill` and then `ahub up --failpoints`", started.PID)
@@ -86,6 +94,9 @@ func (c upCmd) detach(ctx context.Context, p project.Project, flags []string) er
 func printStarted(root string, started lifecycle.Started) {
 	for _, warning := range started.Warnings {
 		warn(warning)
+	}
+	if started.Unattended {
+		warn("the hub is unattended: the agents that it runs edit files and run commands without asking")
 	}
 	state := "is up"
 	if started.Already {

@@ -39,6 +39,9 @@ type cli struct {
 	Revive reviveCmd `cmd:"" group:"Agents" help:"Start a headless peer that died again, on its session."`
 	Hook   hookCmd   `cmd:"" group:"Agents" help:"Answer a hook of Claude Code."`
 
+	Permit permitCmd `cmd:"" group:"Guard rails" help:"Show and answer what waits for your approval."`
+	Budget budgetCmd `cmd:"" group:"Guard rails" help:"Show and set quotas and execution budgets."`
+
 	Say   sayCmd   `cmd:"" group:"Messages" help:"Send a message to some peers, or to all."`
 	Tail  tailCmd  `cmd:"" group:"Messages" help:"Watch messages and the hub's notices as they come."`
 	Queue queueCmd `cmd:"" group:"Messages" help:"List, show and resolve deliveries."`

@@ -78,11 +78,28 @@ func (c *tailCmd) Run(ctx context.Context, g *globals) error {
 		if err != nil {
 			return err
 		}
+		if next.After == 0 {
+			if feed.Entries, err = withOpenApprovals(ctx, hub, feed.Entries); err != nil {
+				return err
+			}
+		}
 		if err := c.print(withGaps(feed, next.Run)); err != nil {
 			return err
 		}
 		next = control.Tail{Run: feed.Run, After: feed.Cursor}
 	}
+}
+
+// withOpenApprovals ends the history with the requests that still wait, however old they are.
+func withOpenApprovals(ctx context.Context, hub *client.Client, history []control.Entry) ([]control.Entry, error) {
+	for i := range history {
+		history[i].Approval = nil
+	}
+	open, err := client.Do(ctx, hub, control.ListApprovals{})
+	for _, request := range open.Approvals {
+		history = append(history, control.Entry{At: now(), Notice: "an approval waits", Approval: request.Public()})
+	}
+	return history, err
 }
 
 // withGaps returns the feed's entries, after a notice for anything that was missed before them.

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"time"
 )
 
 // Endpoint is an OpenAI-compatible server, for the local worker and the hub's own small requests.
@@ -71,6 +72,9 @@ type Budget struct {
 	KimiTokens5h       int64   `json:"kimi_tokens_5h"` // 0 gives an ACP agent no quota
 	WaitMaxMin         float64 `json:"wait_max_min" max:"100000"`
 }
+
+// Staleness returns how long a reading counts.
+func (b Budget) Staleness() time.Duration { return time.Duration(b.StaleMin * float64(time.Minute)) }
 
 // Recovery says what a hub does after a crash.
 type Recovery struct {

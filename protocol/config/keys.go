@@ -68,7 +68,7 @@ func (r *reader) unknown(name hujson.Value, key string) {
 		return
 	}
 	key = excerpt(key)
-	suggestion := spelling.Nearest(keysOf(reflect.TypeFor[Config](), "", true), key)
+	suggestion := spelling.Nearest(keysOf(r.root, "", true), key)
 	if block, inner, nested := strings.Cut(suggestion, "."); nested {
 		suggestion = fmt.Sprintf("%s, inside the %q block", inner, block)
 	}

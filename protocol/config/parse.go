@@ -30,7 +30,7 @@ func Parse(files ...File) (cfg Config, warnings []string, err error) {
 	cfg = Default()
 	var r reader
 	for _, file := range files {
-		if err := r.read(file, &cfg); err != nil {
+		if err := r.read(file, reflect.ValueOf(&cfg).Elem()); err != nil {
 			return Default(), nil, err
 		}
 	}
@@ -43,6 +43,7 @@ func Parse(files ...File) (cfg Config, warnings []string, err error) {
 // reader walks a file's syntax tree and the Config struct side by side.
 type reader struct {
 	file        File
+	root        reflect.Type
 	text        []byte
 	set         map[string]setting // by key, for the current file
 	warnings    []string
@@ -54,22 +55,21 @@ type setting struct {
 	value reflect.Value
 }
 
-func (r *reader) read(file File, cfg *Config) error {
+func (r *reader) read(file File, into reflect.Value) error {
 	text, err := spelling.Text(file.Name, file.Data)
 	if err != nil {
 		return err
 	}
 	text = append(text, '\n') // hujson wants a line comment closed, even on the last line
-	r.file, r.text, r.set = file, text, map[string]setting{}
+	r.file, r.root, r.text, r.set = file, into.Type(), text, map[string]setting{}
 	root, err := hujson.Parse(r.text)
 	if err != nil {
 		if r.blank() {
 			return nil
 		}
-		return fmt.Errorf("%s, %s; correct the JSON there, or delete the file to use the defaults",
-			file.Name, strings.TrimPrefix(err.Error(), "hujson: "))
+		return fmt.Errorf("%s, %s; correct the JSON there", file.Name, strings.TrimPrefix(err.Error(), "hujson: "))
 	}
-	return r.block(root, reflect.ValueOf(cfg).Elem(), "")
+	return r.block(root, into, "")
 }
 
 // blank reports whether the text is only space and comments, so that a value can still follow.

@@ -101,10 +101,20 @@ type Budgets struct {
 type QuotaStatus struct {
 	Peer     envelope.PeerID  `json:"peer"`
 	Readings []record.Reading `json:"readings"`
-	// State is "open", "checkpointing", "paused" or "overridden".
-	State string          `json:"state"`
-	Until envelope.Millis `json:"until,omitzero"` // when the window resets that the state is about
+	State    QuotaState       `json:"state"`
+	Until    envelope.Millis  `json:"until,omitzero"` // when the window resets that the state is about
 }
+
+// QuotaState is what a quota means for its peer now.
+type QuotaState string
+
+// The states of a quota.
+const (
+	QuotaOpen          QuotaState = "open"
+	QuotaCheckpointing QuotaState = "checkpointing"
+	QuotaPaused        QuotaState = "paused"
+	QuotaOverridden    QuotaState = "overridden"
+)
 
 // BudgetStatus is one execution budget.
 type BudgetStatus struct {

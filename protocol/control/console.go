@@ -72,7 +72,8 @@ type Feed struct {
 
 // Entry is a message, or a notice from the hub. Beside a message, Notice says why it was not delivered.
 type Entry struct {
-	At      envelope.Millis    `json:"at"`
-	Message *envelope.Envelope `json:"message,omitzero"`
-	Notice  string             `json:"notice,omitzero"`
+	At       envelope.Millis    `json:"at"`
+	Message  *envelope.Envelope `json:"message,omitzero"`
+	Notice   string             `json:"notice,omitzero"`
+	Approval *record.Permission `json:"approval,omitzero"` // the request that Notice announces
 }

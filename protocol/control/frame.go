@@ -85,6 +85,19 @@ func UnknownTask(id envelope.TaskID) *Error {
 	return Refusef("there is no task #%d; `ahub board` and hub_task_list show the ids", id)
 }
 
+// UnknownApproval refuses an id that no open request has.
+func UnknownApproval(id string) *Error {
+	return Refusef("there is no open approval %q; it may have expired, and `ahub permit` lists those that wait", envelope.Clip(id, 40))
+}
+
+// UnknownBudget refuses an id that no execution budget has.
+func UnknownBudget(id string) *Error {
+	return Refusef("there is no execution budget %q; `ahub budget execution status` lists them", envelope.Clip(id, 80))
+}
+
+// InPIITurn refuses what would carry text out of a PII task.
+var InPIITurn = Refusef("this turn is about a PII task, so it can only work on that task; its last answer is filed there")
+
 // Lacks refuses a peer something that the config does not grant it.
 func Lacks(peer envelope.PeerID, capability string) *Error {
 	return Errorf(CodeForbidden, "%s lacks the capability %q in this project's config; ask the user", peer, capability)

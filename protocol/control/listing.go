@@ -26,11 +26,14 @@ type Status struct {
 	StorageError string                   `json:"storageError,omitzero"`
 	RoutingError string                   `json:"routingError,omitzero"` // why routing.toml is not in force
 	Uncommitted  []Uncommitted            `json:"uncommitted"`
+	Approvals    []record.Permission      `json:"approvals"` // for an agent, without their payloads
+	Budgets      Budgets                  `json:"budgets"`
 	NeedsReview  []Row                    `json:"needsReview"` // without message bodies
 	LostEdits    []LostEdit               `json:"lostEdits"`   // unrestored alarms of unfinished tasks, without their lines
 	Peers        []PeerStatus             `json:"peers"`
 	Tasks        map[record.TaskState]int `json:"tasks"`
 
+	Unattended bool        `json:"unattended,omitzero"` // the hub allows every action unasked
 	Failpoints bool        `json:"failpoints,omitzero"` // the hub was started with them on
 	Armed      []Failpoint `json:"armedFailpoints,omitempty"`
 }
@@ -49,7 +52,8 @@ type PeerStatus struct {
 	State           record.PeerState `json:"state"`
 	Headless        bool             `json:"headless"`
 	Paused          bool             `json:"paused"`
-	ContextPath     string           `json:"contextPath,omitzero"` // how facts verifiably reach it: "hook" or "steer"
+	QuotaPaused     bool             `json:"quotaPaused,omitzero"`
+	ContextPath     string           `json:"contextPath,omitzero"` // how facts verifiably reach it: "hook", "steer" or "result"
 	Failing         bool             `json:"failing"`
 	Queued          int              `json:"queued"`
 	QueuedImportant int              `json:"queuedImportant"`

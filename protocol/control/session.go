@@ -42,6 +42,9 @@ type Hello struct {
 	OnPremises bool `json:"onPremises,omitzero"`
 }
 
+// MaySeePII reports whether the session is one that PII tasks can go to.
+func (h Hello) MaySeePII() bool { return h.Kind == record.KindLocal && h.OnPremises }
+
 // Op implements Command.
 func (Hello) Op() string { return "hello" }
 

@@ -70,10 +70,14 @@ const (
 	EndQuota   Ending = "quota"    // the provider refused
 	EndBudget  Ending = "budget"   // an execution budget did
 	EndStepCap Ending = "step_cap" // max_steps is reached
+	// EndLost is the hub's own word for a turn that it lost sight of.
+	EndLost Ending = "lost"
 )
 
 // Failed reports whether the turn was cut short by something other than a person.
-func (e Ending) Failed() bool { return e != EndCompleted && e != EndInterrupted }
+func (e Ending) Failed() bool {
+	return e == EndFailed || e == EndQuota || e == EndBudget || e == EndStepCap
+}
 
 // TurnEnded reports the end of a turn. The end of any turn but the current one starts nothing.
 type TurnEnded struct {

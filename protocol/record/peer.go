@@ -45,8 +45,14 @@ type Peer struct {
 	// Session is the latest process that attached as this peer. It outlives reconnections.
 	Session string `json:"session"`
 	// Generation is the session's current connection, and empty while the peer is offline.
-	Generation  string   `json:"generation,omitzero"`
-	Paused      bool     `json:"paused,omitzero"`
+	Generation  string `json:"generation,omitzero"`
+	Paused      bool   `json:"paused,omitzero"`
+	QuotaPaused bool   `json:"quotaPaused,omitzero"`
+	OnPremises  bool   `json:"onPremises,omitzero"` // a local worker whose endpoint may see PII
+	// Private says that the latest turn which the hub started is about PII. Like Scope, it outlasts
+	// Turn, since a worker goes on while the hub is away.
+	Private     bool     `json:"private,omitzero"`
+	Scope       Scope    `json:"scope,omitzero"`
 	Briefed     bool     `json:"briefed,omitzero"` // the agent's context holds the standing instructions
 	Preface     []string `json:"preface,omitempty"`
 	ContextPath string   `json:"contextPath,omitzero"` // how facts verifiably reach its model
@@ -56,6 +62,14 @@ type Peer struct {
 	Exhausted   int      `json:"exhausted,omitzero"` // undeliverable deliveries in a row
 	// Dials holds the newest connection of each process that has reconnected lately.
 	Dials []Dial `json:"dials,omitempty"`
+}
+
+// Scope is what the turn of Pi or the local worker is about.
+type Scope struct {
+	Native string            `json:"native,omitzero"`
+	Tasks  []envelope.TaskID `json:"tasks,omitempty"`
+	Urged  bool              `json:"urged,omitzero"` // it was handed an important message for itself
+	Acted  bool              `json:"acted,omitzero"` // it has run a tool
 }
 
 // Dial says how many connections a process has made.
@@ -70,6 +84,9 @@ func (p *Peer) Key() string { return PeerPrefix + string(p.ID) }
 // Attached reports whether a session holds the peer now.
 func (p *Peer) Attached() bool { return p.Generation != "" }
 
+// Held reports whether a person or its quota has paused the peer.
+func (p *Peer) Held() bool { return p.Paused || p.QuotaPaused }
+
 // Failing reports whether so many deliveries in a row were undeliverable that it should get no work.
 func (p *Peer) Failing() bool { return p.Exhausted >= 3 }
 
@@ -78,7 +95,7 @@ func (p *Peer) State() PeerState {
 	switch {
 	case !p.Attached():
 		return Offline
-	case p.Paused:
+	case p.Held():
 		return Paused
 	case p.Turn != nil:
 		return Busy
@@ -96,7 +113,8 @@ type Turn struct {
 	Begun     bool            `json:"begun,omitzero"`   // the client confirmed that it runs
 	Parent    *Parent         `json:"parent,omitzero"`  // what a message sent now replies to
 	Waiting   string          `json:"waiting,omitzero"` // the prompt at which it waits for a person
-	Quiet     bool            `json:"quiet,omitzero"`   // the watchdog saw no sign of life
+	Tokens    int64           `json:"tokens,omitzero"`
+	Quiet     bool            `json:"quiet,omitzero"` // the watchdog saw no sign of life
 }
 
 // Parent is the message that a reply continues.

@@ -23,9 +23,18 @@ type Permission struct {
 	Tool string          `json:"tool"`
 	// Payload is all that is to run. Only the console sees it.
 	Payload   string          `json:"payload,omitzero"`
+	Private   bool            `json:"private,omitzero"` // it comes from a PII turn
 	Options   []ChoiceKind    `json:"options"`
 	ExpiresAt envelope.Millis `json:"expiresAt"`
 }
 
 // Key implements Record.
 func (p *Permission) Key() string { return PermissionPrefix + p.ID }
+
+// Public returns p as the console shows it unasked.
+func (p Permission) Public() *Permission {
+	if p.Private {
+		p.Payload = ""
+	}
+	return &p
+}

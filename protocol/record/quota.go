@@ -1,6 +1,7 @@
 package record
 
 import (
+	"slices"
 	"time"
 
 	"ahub/protocol/envelope"
@@ -15,6 +16,12 @@ const (
 	Week      WindowID = "week"
 	Tokens    WindowID = "tokens" // the hub's own count over five hours, for an agent that reports no quota
 )
+
+// Windows lists every window.
+var Windows = []WindowID{FiveHours, Week, Tokens}
+
+// MaxCheckpointChars leaves room in the background of an offer for whose checkpoint it is.
+const MaxCheckpointChars = 2900
 
 // Length returns how long the window is.
 func (id WindowID) Length() time.Duration {
@@ -49,6 +56,34 @@ type Quota struct {
 
 // Key implements Record.
 func (q *Quota) Key() string { return QuotaPrefix + string(q.Peer) }
+
+// Clone returns a copy that shares nothing with q.
+func (q *Quota) Clone() Quota {
+	clone := *q
+	clone.Readings, clone.Spent = slices.Clone(q.Readings), slices.Clone(q.Spent)
+	if q.Pause != nil {
+		clone.Pause = new(*q.Pause)
+		clone.Pause.Tenures, clone.Pause.Moved = slices.Clone(q.Pause.Tenures), slices.Clone(q.Pause.Moved)
+	}
+	return clone
+}
+
+// Live returns the readings that are neither stale nor past their reset.
+func (q *Quota) Live(now envelope.Millis, staleness time.Duration) []Reading {
+	return slices.DeleteFunc(slices.Clone(q.Readings), func(r Reading) bool {
+		return now.Sub(r.At) > staleness || r.ResetsAt != 0 && r.ResetsAt <= now
+	})
+}
+
+// Fullest returns the reading with the most used, or the zero Reading.
+func Fullest(readings []Reading) (fullest Reading) {
+	for _, r := range readings {
+		if r.Used >= fullest.Used {
+			fullest = r
+		}
+	}
+	return fullest
+}
 
 // Spending is the tokens of a few minutes.
 type Spending struct {

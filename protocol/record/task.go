@@ -85,6 +85,8 @@ type Task struct {
 	Deps        []envelope.TaskID `json:"deps,omitempty"`
 	Blocked     bool              `json:"blocked,omitzero"` // not all of Deps are approved
 	PII         bool              `json:"pii,omitzero"`
+	Triaging    bool              `json:"triaging,omitzero"`   // a model is picking its class
+	OwnedSince  int               `json:"ownedSince,omitzero"` // the history entry that gave it to its owner
 	Urgent      bool              `json:"urgent,omitzero"`
 	Check       *Check            `json:"check,omitzero"`        // the one that is running
 	ReviewNotes []string          `json:"reviewNotes,omitempty"` // of the latest rejections
@@ -111,6 +113,9 @@ func (t *Task) Worker() envelope.PeerID {
 	}
 	return t.Owner
 }
+
+// Tenure names the time of the task with its owner.
+func (t *Task) Tenure() Tenure { return Tenure{Task: t.ID, Since: t.OwnedSince} }
 
 // Paths returns the paths that the task names, in its refs or its plan.
 func (t *Task) Paths() []string {
@@ -180,6 +185,9 @@ type TaskEvent string
 // The events of a task's history.
 const (
 	TaskProposed              TaskEvent = "proposed"
+	TaskTriaged               TaskEvent = "triaged"
+	TaskClassDefaulted        TaskEvent = "class defaulted"
+	TaskAnswered              TaskEvent = "answer"
 	TaskBlocked               TaskEvent = "blocked"
 	TaskReady                 TaskEvent = "ready"
 	TaskReleased              TaskEvent = "released"

@@ -16,6 +16,8 @@ type TurnLog struct {
 	Tasks     []envelope.TaskID `json:"tasks,omitempty"` // its peer's, in progress at any time in it
 	StartedAt envelope.Millis   `json:"startedAt"`
 	EndedAt   envelope.Millis   `json:"endedAt,omitzero"`
+	Ending    string            `json:"ending,omitzero"` // unless it completed
+	Tokens    int64             `json:"tokens,omitzero"`
 
 	Before     string `json:"before,omitzero"`
 	After      string `json:"after,omitzero"`

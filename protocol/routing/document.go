@@ -17,6 +17,7 @@ type entry struct {
 	line  int
 	texts []text
 	other bool // the value, or an item of it, is no string
+	truth *bool
 }
 
 // text is a string value.
@@ -98,6 +99,8 @@ func (d *document) add(table []string, pair *unstable.Node) {
 		for items := value.Children(); items.Next(); {
 			d.addText(&e, items.Node())
 		}
+	case unstable.Bool:
+		e.other, e.truth = true, new(string(value.Data) == "true")
 	default:
 		d.addText(&e, value)
 	}

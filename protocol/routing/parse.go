@@ -18,7 +18,7 @@ const (
 
 // Keys lists the keys that take effect, with a dot between a table and its key.
 func Keys() []string {
-	return append([]string{patternsKey, constraintKey}, classKeys("peers", "escalate_to")...)
+	return append([]string{patternsKey, constraintKey}, classKeys("peers", "escalate_to", "local_allowed")...)
 }
 
 func classKeys(names ...string) (keys []string) {
@@ -34,7 +34,7 @@ func classKeys(names ...string) (keys []string) {
 // mistakes, so they get one warning between them.
 var (
 	foreignTables = []string{"local", "pi", "targets", "routes"}
-	foreignKeys   = append(classKeys("route", "fixed_model", "local_allowed", "pi_backend"),
+	foreignKeys   = append(classKeys("route", "fixed_model", "pi_backend"),
 		"signals.long_context_tokens", "constraints.long_context", "constraints.budget_paused")
 )
 
@@ -96,6 +96,14 @@ func (r *reader) read(e entry) error {
 	switch {
 	case key == constraintKey:
 		return r.constraint(e)
+	case strings.HasSuffix(key, ".local_allowed"):
+		if e.truth == nil {
+			return r.errorf(e.line, "%s must be true or false, without quotes", key)
+		}
+		if !*e.truth {
+			r.amend(key, func(class *Class) { class.NoWorkers = true })
+		}
+		return nil
 	case e.other:
 		return r.errorf(e.line, "%s must be a list of strings, as in ['one', 'two']", key)
 	case key == patternsKey:
@@ -129,18 +137,25 @@ func (r *reader) peers(key string, e entry) error {
 	if len(peers) == 0 {
 		return nil
 	}
+	r.amend(key, func(class *Class) {
+		if strings.HasSuffix(key, ".peers") {
+			class.Peers = peers
+		} else {
+			class.EscalateTo = peers
+		}
+	})
+	return nil
+}
+
+// amend changes the class that a key is of.
+func (r *reader) amend(key string, change func(*Class)) {
 	if r.policy.Classes == nil {
 		r.policy.Classes = map[record.Class]Class{}
 	}
-	parts := strings.Split(key, ".")
-	class := r.policy.Classes[record.Class(parts[1])]
-	if parts[2] == "peers" {
-		class.Peers = peers
-	} else {
-		class.EscalateTo = peers
-	}
-	r.policy.Classes[record.Class(parts[1])] = class
-	return nil
+	name := record.Class(strings.Split(key, ".")[1])
+	class := r.policy.Classes[name]
+	change(&class)
+	r.policy.Classes[name] = class
 }
 
 func (r *reader) unknown(e entry) error {

@@ -30,7 +30,7 @@ func TestFilesAsPeopleSaveThemReadAsTheCleanOne(t *testing.T) {
 		"dots and braces": `signals.pii_patterns = ['\bK\d+']` + "\n" + `classes = {bulk_edit = {peers = ["ann", "bob", "ann"], escalate_to = ["cy"]}}`,
 	} {
 		got, warnings, err := parse(text)
-		if err != nil || len(warnings) > 0 || fmt.Sprint(got.Classes, got.PII) != `map[bulk_edit:{[ann bob] [cy]}] [\bK\d+]` {
+		if err != nil || len(warnings) > 0 || fmt.Sprint(got.Classes, got.PII) != `map[bulk_edit:{[ann bob] [cy] false}] [\bK\d+]` {
 			t.Errorf("%s: got %+v, %q, %v", name, got, warnings, err)
 		}
 	}
@@ -79,14 +79,14 @@ func TestErrorsNameTheLineAndNeverAPattern(t *testing.T) {
 func TestOtherKeysAreWarnings(t *testing.T) {
 	_, warnings, err := parse(`signals = {long_context_tokens = 1, pii_patterns = ['\\d']}
 classes.implemnt.peers = ["ann"]
-classes.plan.local_allowed = false
-classes.review.local_allowed = false
+classes.plan.route = "a"
+classes.review.route = "b"
 [routes.pii-safe]
 model = "m"`)
 	want := []string{
 		`routing.toml, line 1: PII pattern 1 looks for a backslash itself; in single quotes, write \d and not \\d`,
 		`routing.toml, line 2: unknown key "classes.implemnt.peers" is ignored; the nearest known key is classes.implement.peers`,
-		"routing.toml: not supported by this version, and ignored: long_context_tokens, local_allowed, [routes]",
+		"routing.toml: not supported by this version, and ignored: long_context_tokens, route, [routes]",
 	}
 	if err != nil || !reflect.DeepEqual(warnings, want) {
 		t.Errorf("got %q, %v", warnings, err)

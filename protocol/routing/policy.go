@@ -25,6 +25,7 @@ type Policy struct {
 type Class struct {
 	Peers      []envelope.PeerID // tried before all others
 	EscalateTo []envelope.PeerID // if empty, any other peer
+	NoWorkers  bool              // neither Pi nor a local worker gets it
 }
 
 // Default returns the policy of a project without a routing file.

@@ -24,7 +24,7 @@ func page(t *testing.T, name string) string {
 // commandsBelow returns the runnable commands at or below path, as the help lists them.
 func commandsBelow(p *hubtest.Project, path string) (commands []string) {
 	listing := p.Run(strings.Fields("help " + path)...)
-	for _, match := range regexp.MustCompile(`(?m)^  ([a-z][a-z-]*(?: [a-z]+)?)  `).FindAllStringSubmatch(listing, -1) {
+	for _, match := range regexp.MustCompile(`(?m)^  ([a-z][a-z-]*(?: [a-z]+)*)  `).FindAllStringSubmatch(listing, -1) {
 		commands = append(commands, commandsBelow(p, path+" "+match[1][strings.LastIndex(match[1], " ")+1:])...)
 	}
 	if len(commands) == 0 {

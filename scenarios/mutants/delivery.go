@@ -73,7 +73,7 @@ var deliveryMutants = []mutant{
 	{
 		name: "peer/turn-end-completes-unread", breaks: sim.NoAckedMessageLost, file: "peer/turn.go",
 		bug:         "a turn's end completes deliveries with no evidence that they arrived",
-		snippet:     "h.Received || end.Ending == control.EndFailed && a.inTurn(e)",
+		snippet:     "h.Received || end.Ending.Failed() && a.inTurn(e)",
 		replacement: "h.Received || a.inTurn(e)",
 	},
 	{

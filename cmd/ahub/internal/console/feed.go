@@ -11,6 +11,9 @@ import (
 // Entry describes one entry of the hub's feed. Only its first line starts at the margin.
 func Entry(entry control.Entry) string {
 	clock := entry.At.Time().Format(time.TimeOnly)
+	if request := entry.Approval; request != nil {
+		return clock + " ? " + approvalHeading(*request, entry.At) + "\n" + glimpse(*request)
+	}
 	if entry.Message == nil {
 		return clock + " * " + Line(entry.Notice) + "\n"
 	}

@@ -26,6 +26,9 @@ func Status(status control.Status, now envelope.Millis) string {
 	out.WriteString(peerTable(status.Peers, now))
 	out.WriteString("\nTasks: " + taskCounts(status.Tasks) + "\n")
 	out.WriteString(uncommitted(status.Uncommitted))
+	if status.Unattended {
+		out.WriteString("\nThe hub is unattended: it allows every action unasked.\n")
+	}
 	if status.Failpoints {
 		out.WriteString("\nFailpoints are on (see `ahub fault list`).\n")
 	}
@@ -34,6 +37,9 @@ func Status(status control.Status, now envelope.Millis) string {
 
 func alertsOf(status control.Status, now envelope.Millis) []string {
 	var alerts []string
+	for _, request := range status.Approvals {
+		alerts = append(alerts, approvalHeading(request, now)+strings.ReplaceAll("\n"+strings.TrimSuffix(glimpse(request), "\n"), "\n", "\n    "))
+	}
 	if status.StorageError != "" {
 		alerts = append(alerts, "the store cannot be written, so sends fail: "+Line(status.StorageError))
 	}
@@ -70,7 +76,7 @@ func alertsOf(status control.Status, now envelope.Millis) []string {
 			alerts = append(alerts, fmt.Sprintf("%s is failing: it rejects its deliveries (see `ahub queue list --peer %[1]s`)", peer.ID))
 		}
 	}
-	return alerts
+	return append(alerts, budgetAlerts(status.Budgets, now)...)
 }
 
 func peerTable(peers []control.PeerStatus, now envelope.Millis) string {

@@ -213,7 +213,7 @@ func (c *connection) list(ctx context.Context, n uint64, command control.Command
 		status.PID, status.Version, status.Root, status.StartedAt = os.Getpid(), build.Version(), d.project.Root, d.startedAt
 		status.Coordination, status.RoutingError = string(d.mode), d.refreshRouting()
 		status.Uncommitted = d.uncommitted(ctx, c.caller)
-		status.Failpoints, status.Armed = d.faults != nil, d.armedFailpoints()
+		status.Failpoints, status.Armed, status.Unattended = d.faults != nil, d.armedFailpoints(), d.unattended
 		if failure := d.engine.Failure(); failure != nil {
 			status.StorageError = failure.Error()
 		}

@@ -38,6 +38,8 @@ type Options struct {
 	TurnFree bool
 	// Starter is the kind of peer whose launcher starts the hub, if one does.
 	Starter record.PeerKind
+	// Unattended allows every action that would wait for approval.
+	Unattended bool
 	// Ready is called once clients can connect.
 	Ready func(lifecycle.Started)
 }
@@ -54,6 +56,7 @@ type daemon struct {
 	startedAt  envelope.Millis
 	shutdown   context.CancelFunc
 	inGit      bool
+	unattended bool
 	mode       config.Coordination
 	unrecorded string // why turns are not recorded, if they are not
 	// connections counts those that were accepted, and so names each.
@@ -91,7 +94,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	tuneRuntime()
 	ctx, shutdown := context.WithCancel(ctx)
 	defer shutdown()
-	d := &daemon{project: p, faults: faults, mode: settings.Coordination, shutdown: shutdown, startedAt: envelope.At(time.Now()), unflushed: make(chan struct{}, 1)}
+	d := &daemon{project: p, faults: faults, mode: settings.Coordination, unattended: options.Unattended, shutdown: shutdown, startedAt: envelope.At(time.Now()), unflushed: make(chan struct{}, 1)}
 	routingWarnings, err := d.routing.load(p)
 	if err != nil {
 		return err
@@ -106,7 +109,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	defer d.host.close()
 	snapshots := d.startJobs(ctx, settings)
 	defer d.host.jobs.Close()
-	crashed, err := d.startEngine(hub.Settings{Config: settings, Policy: d.routing.policy.Load, Root: p.Root, Snapshots: snapshots})
+	crashed, err := d.startEngine(hub.Settings{Config: settings, Policy: d.routing.policy.Load, Root: p.Root, Snapshots: snapshots, Unattended: d.unattended})
 	if err == nil {
 		for _, warning := range warnings {
 			d.host.logf("CONFIG", "%s", warning)
@@ -118,7 +121,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 		plan, notes := d.planLaunches(settings, crashed, options.Starter)
 		warnings = append(warnings, notes...)
 		err = d.serve(ctx, plan, func() {
-			options.Ready(lifecycle.Started{PID: os.Getpid(), Coordination: d.mode, Failpoints: faults != nil, Crashed: crashed, Warnings: warnings})
+			options.Ready(lifecycle.Started{PID: os.Getpid(), Coordination: d.mode, Failpoints: faults != nil, Unattended: d.unattended, Crashed: crashed, Warnings: warnings})
 		})
 	}
 	return errors.Join(err, d.store.Close())

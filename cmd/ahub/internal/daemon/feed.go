@@ -43,6 +43,9 @@ func (f *feed) add(entry control.Entry) {
 }
 
 func sizeOf(entry control.Entry) int {
+	if entry.Approval != nil {
+		return len(entry.Approval.Payload)
+	}
 	if entry.Message == nil {
 		return len(entry.Notice)
 	}

@@ -30,6 +30,7 @@ const (
 	snapshotLane
 	restoreLane
 	observeLane
+	desktopLane
 	refusalLane
 )
 
@@ -92,6 +93,8 @@ func (r *Runner) plan(job msg.Job) (lane, func() msg.Message) {
 		return lane{kind: observeLane}, func() msg.Message { return r.observe(r.recording, job) }
 	case msg.Reinstate: // so that no earlier look at the file is admitted after it
 		return lane{kind: observeLane}, func() msg.Message { return r.reinstate(job) }
+	case msg.Announce:
+		return lane{kind: desktopLane}, func() msg.Message { return announce(r.checking, job) }
 	default:
 		return lane{kind: refusalLane}, func() msg.Message { return job.Failed("this hub cannot run it") }
 	}

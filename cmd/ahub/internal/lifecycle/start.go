@@ -30,6 +30,7 @@ type Started struct {
 	PID          int                 `json:"pid"`
 	Coordination config.Coordination `json:"coordination"`
 	Failpoints   bool                `json:"failpoints,omitzero"`
+	Unattended   bool                `json:"unattended,omitzero"`
 	Already      bool                `json:"already,omitzero"` // it was running before
 	Crashed      bool                `json:"crashed,omitzero"`
 	Warnings     []string            `json:"warnings,omitempty"`
@@ -50,7 +51,7 @@ func Ensure(ctx context.Context, p project.Project, flags ...string) (Started, e
 	for {
 		status, err := askStatus(ctx, p)
 		if !errors.Is(err, client.ErrNoHub) {
-			return Started{PID: status.PID, Coordination: config.Coordination(status.Coordination), Failpoints: status.Failpoints, Already: true}, err
+			return Started{PID: status.PID, Coordination: config.Coordination(status.Coordination), Failpoints: status.Failpoints, Unattended: status.Unattended, Already: true}, err
 		}
 		said, err := spawn(p, flags)
 		if err != nil || !said.Locked {
