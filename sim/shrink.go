@@ -10,9 +10,12 @@ import (
 
 // A scenario with a line less draws other random numbers, so it gets several seeds to fail with.
 // Counting runs and not time makes the result the same on every machine.
+// One that is still longer than readableSteps gets many more.
 const (
-	maxShrinkSeeds = 64
-	maxShrinkRuns  = 20_000
+	usualShrinkSeeds = 16
+	maxShrinkSeeds   = 1024
+	readableSteps    = 6
+	maxShrinkRuns    = 40_000
 )
 
 // shrinker holds the smallest scenario so far that fails as the first did.
@@ -31,7 +34,7 @@ func Shrink(ctx context.Context, failing Scenario) (Scenario, *Violation) {
 	if s.violation = failing.Run(s.system).Violation; s.violation == nil {
 		return failing, nil
 	}
-	for s.seeds = 1; s.seeds <= maxShrinkSeeds; s.seeds *= 4 {
+	for s.seeds = 1; s.seeds <= usualShrinkSeeds || s.seeds <= maxShrinkSeeds && len(s.smallest.Steps) > readableSteps; s.seeds *= 4 {
 		for shrunk := true; shrunk; {
 			shrunk = s.pass(ctx)
 		}

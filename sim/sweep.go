@@ -54,10 +54,6 @@ func (s Search) After(ctx context.Context, summary Summary) Summary {
 	if s.Stride = max(s.Stride, 1); s.Scenario == nil {
 		s.Scenario = Generate
 	}
-	systems := make([]*engine.System, s.Workers)
-	for i := range systems {
-		systems[i] = engine.NewSystem()
-	}
 	if summary.Marks == nil {
 		summary.Reach = newReach()
 	}
@@ -66,7 +62,7 @@ func (s Search) After(ctx context.Context, summary Summary) Summary {
 	for start := s.First; ; start += chunkSeeds * s.Stride {
 		further := (s.Last - start) / s.Stride
 		over := further < chunkSeeds
-		for _, result := range s.runChunk(ctx, systems, start, min(chunkSeeds-1, further)+1) {
+		for _, result := range s.runChunk(ctx, start, min(chunkSeeds-1, further)+1) {
 			summary.add(s.Name, result)
 			trace.Write(binary.BigEndian.AppendUint64(nil, result.Trace))
 			if s.FailFast && result.Violation != nil {
@@ -95,14 +91,15 @@ func (s Search) CrashingEverywhere() Search {
 }
 
 // runChunk finishes every run that it begins, so that the results have no gap.
-func (s Search) runChunk(ctx context.Context, systems []*engine.System, start, count uint64) []Result {
+func (s Search) runChunk(ctx context.Context, start, count uint64) []Result {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	results := make([]Result, count)
 	var taken atomic.Uint64
 	var running sync.WaitGroup
-	for _, system := range systems {
+	for range min(uint64(s.Workers), count) {
 		running.Go(func() {
+			system := engine.NewSystem() // one that is kept grows for a long time, as its registry fills
 			for ctx.Err() == nil {
 				i := taken.Add(1) - 1
 				if i >= count {
