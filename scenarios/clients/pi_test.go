@@ -8,6 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
+	"syscall"
 	"testing"
 
 	"ahub/protocol/control"
@@ -98,12 +101,12 @@ func TestPiFinishesATaskWithOnlyWhatAPersonAllows(t *testing.T) {
 		piRuns("touch denied"), piWrites("swapped.txt", "astray"), piRuns("touch approved"), piWrites("hello.txt", "a greeting"),
 		mockmodel.Use("hub_task_done", hubtest.Args{"id": 1, "summary": "Greeted."}), mockmodel.Say("the last word")))
 
-	rig.Run("permit", rig.piAsks("bash", "touch denied"), "reject_once")
+	rig.Run("permit", rig.piAsks("bash", "touch denied"), "deny")
 	swapped := rig.piAsks("write", "swapped.txt", "astray")
 	link("other.txt", "swapped.txt")
-	rig.Run("permit", swapped, "allow_once")
-	rig.Run("permit", rig.piAsks("bash", "touch approved"), "allow_once")
-	rig.Run("permit", rig.piAsks("write", "hello.txt", "a greeting"), "allow_once")
+	rig.Run("permit", swapped, "allow")
+	rig.Run("permit", rig.piAsks("bash", "touch approved"), "allow")
+	rig.Run("permit", rig.piAsks("write", "hello.txt", "a greeting"), "allow")
 	rig.Start(rig.Command("tail")).Await("the last word")
 
 	if last := model.Sees("on the hub's denylist", "no longer the file that was approved", "Greeted."); last.Contains("a secret") {
@@ -119,11 +122,11 @@ func TestPiFinishesATaskWithOnlyWhatAPersonAllows(t *testing.T) {
 	rig.checkPiUsage(model)
 }
 
-func TestPiTakesSteersAndOutlivesTheHub(t *testing.T) {
+func TestPiTakesSteersAndSurvivesCrashes(t *testing.T) {
 	rig := New(t, "")
 	model, thought := rig.UsePi(), make(gate)
 	rig.Run("pi", "--headless", "--unattended")
-	rig.Run("say", "@pi", model.Script("work", piRuns(gatedCommand), thought.before(mockmodel.Say("a long thought"))))
+	rig.Run("say", "@pi", model.Script("work", piRuns("printf $PPID >pid; "+gatedCommand), thought.before(mockmodel.Say("a long thought"))))
 	steer := func(text string) {
 		rig.Run("say", "@pi", text)
 		hubtest.Eventually(t, "a steer is on its way", func() bool { return rig.Peer("pi").Unconfirmed == 1 })
@@ -141,8 +144,14 @@ func TestPiTakesSteersAndOutlivesTheHub(t *testing.T) {
 	rig.AwaitSettled()
 	model.hasServed(3)
 
-	rig.Run("stop", "pi")
+	pid, err := strconv.Atoi(rig.Read("pid"))
+	if err != nil || syscall.Kill(pid, syscall.SIGKILL) != nil {
+		t.Fatalf("cannot kill Pi as %q", rig.Read("pid"))
+	}
 	rig.AwaitState("pi", record.Offline)
+	hubtest.Eventually(t, "Pi is revived", func() bool { return strings.Contains(rig.Try("revive").Stdout, "is attached") })
+	rig.Run("say", "@pi", "once more")
+	hubtest.Contains(t, model.Sees("once more").Body, "a long thought")
 }
 
 func TestEachLimitEndsPisTurnWithItsOwnReason(t *testing.T) {

@@ -73,7 +73,8 @@ type piSession struct {
 	File string `json:"file"` // empty if Pi does not save it
 }
 
-func (a *adapter) sessionStarted(piSession) {
+func (a *adapter) sessionStarted(started piSession) {
+	a.session.RememberSession(started.File)
 	a.locked(func() {
 		a.endTurn(control.TurnEnded{Ending: control.EndInterrupted})
 		a.doubtPrompt("Pi changed its session as the message went in")

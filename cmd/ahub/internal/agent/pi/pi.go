@@ -64,6 +64,9 @@ func run(ctx context.Context, session *launch.Session, cfg config.Config) error 
 	go a.followLink(ctx)
 
 	args := slices.Concat(cfg.Pi.Cmd, []string{"--extension", filepath.Join(dir, "agent-hub.ts")}, session.Args)
+	if session.Resumed != "" {
+		args = append(args, "--session", session.Resumed)
+	}
 	if session.Headless {
 		return runRPC(ctx, session, args)
 	}
