@@ -109,7 +109,8 @@ func TestPiFinishesATaskWithOnlyWhatAPersonAllows(t *testing.T) {
 	rig.Run("permit", rig.piAsks("write", "hello.txt", "a greeting"), "allow")
 	rig.Start(rig.Command("tail")).Await("the last word")
 
-	if last := model.Sees("on the hub's denylist", "no longer the file that was approved", "Greeted."); last.Contains("a secret") {
+	last := model.Sees("on the hub's denylist", "no longer the file that was approved", "read only property 'command'", "Greeted.")
+	if last.Contains("a secret") {
 		t.Error("the model saw a file on the denylist")
 	}
 	if rig.Exists("denied") || rig.Exists("meddled") || rig.Read("other.txt") != "untouched" || rig.Read("hello.txt") != "a greeting" {
@@ -155,7 +156,7 @@ func TestPiTakesSteersAndSurvivesCrashes(t *testing.T) {
 }
 
 func TestEachLimitEndsPisTurnWithItsOwnReason(t *testing.T) {
-	rig := New(t, `{"pi": {"max_steps": 2}, "watchdog_ms": 5000}`)
+	rig := New(t, `{"pi": {"max_steps": 2}}`)
 	model := rig.UsePi()
 	rig.Run("pi", "--headless", "--unattended")
 	play := func(name string, steps ...mockmodel.Step) { rig.Run("say", "@pi", model.Script(name, steps...)) }
@@ -169,21 +170,30 @@ func TestEachLimitEndsPisTurnWithItsOwnReason(t *testing.T) {
 	rig.piEnds(2, control.EndQuota)
 	model.hasServed(3 + 4) // with Pi's three retries
 
-	play("hang", make(gate).before(mockmodel.Say("never")))
-	rig.piEnds(3, control.EndFailed)
-
 	rig.limitPi(`{"model_calls": 2}`)
 	play("retries", limited)
-	rig.piEnds(4, control.EndBudget)
-	model.hasServed(8 + 2)
+	rig.piEnds(3, control.EndBudget)
+	model.hasServed(7 + 2)
 
 	rig.limitPi(`{"tool_calls": 0}`)
 	play("tool", piRuns("touch unpaid"))
-	rig.piEnds(5, control.EndBudget)
-	model.hasServed(10 + 1)
+	rig.piEnds(4, control.EndBudget)
+	model.hasServed(9 + 1)
 	if !rig.Exists("second") || rig.Exists("third") || rig.Exists("unpaid") {
 		t.Error("the tools that ran are not those within the limits")
 	}
+}
+
+func TestHeadlessPiExplainsABadStartAndGivesUpAHungRequest(t *testing.T) {
+	rig := New(t, `{"watchdog_ms": 3000}`)
+	model := rig.UsePi()
+	hubtest.Contains(t, rig.Refused("pi", "--", "--print", "hello"), "takes no mail")
+	hubtest.Contains(t, rig.Refused("pi", "--headless", "--", "--model", "no-such-model"), "did not start", "no-such-model")
+	rig.Run("pi", "--headless")
+	rig.Run("say", "@pi", model.Script("hang", make(gate).before(mockmodel.Say("never"))))
+	rig.piEnds(1, control.EndFailed)
+	rig.Run("say", "@pi", model.Script("again", mockmodel.Say("here again")))
+	model.Sees("PLAY:again")
 }
 
 func TestPiIsVerifiedByAProbeAndShownFacts(t *testing.T) {

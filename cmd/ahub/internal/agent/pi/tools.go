@@ -59,7 +59,9 @@ type arguments struct {
 	} `json:"edits,omitempty"`
 }
 
-func (u toolUse) onFile() bool { return u.Name == readTool || u.Name == writeTool || u.Name == editTool }
+func (u toolUse) onFile() bool {
+	return u.Name == readTool || u.Name == writeTool || u.Name == editTool
+}
 
 // arguments are empty for any other tool.
 func (u toolUse) arguments() (args arguments, err error) {
