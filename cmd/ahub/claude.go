@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 
 	"ahub/cmd/ahub/internal/agent/claude"
 	"ahub/cmd/ahub/internal/agent/launch"
@@ -20,11 +21,7 @@ Examples:
 }
 
 func (c *claudeCmd) Run(ctx context.Context, g *globals) error {
-	p, err := g.project()
-	if err != nil {
-		return err
-	}
-	cfg, _, err := p.LoadConfig() // the hub gives the warnings
+	cfg, err := g.config()
 	if err != nil {
 		return err
 	}
@@ -34,3 +31,7 @@ func (c *claudeCmd) Run(ctx context.Context, g *globals) error {
 	}
 	return g.launch(ctx, c.Flags, agent)
 }
+
+type statuslineCmd struct{ claude.StatusLine }
+
+func (c *statuslineCmd) Run() error { return c.Draw(os.Stdin, os.Stdout) }

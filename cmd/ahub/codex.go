@@ -19,7 +19,11 @@ Examples:
 }
 
 func (c *codexCmd) Run(ctx context.Context, g *globals) error {
-	agent, err := codex.Agent(c.Flags)
+	cfg, err := g.config()
+	if err != nil {
+		return err
+	}
+	agent, err := codex.Agent(c.Flags, cfg.Budget)
 	if err != nil {
 		return err
 	}

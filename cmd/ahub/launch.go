@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"ahub/cmd/ahub/internal/agent/launch"
+	"ahub/protocol/config"
 )
 
 // launch runs agent as a peer. The exit status of an agent in the terminal becomes ours.
@@ -18,6 +19,16 @@ func (g *globals) launch(ctx context.Context, flags launch.Flags, agent launch.A
 		return err
 	}
 	return passStatus(err)
+}
+
+// config returns the project's config without its warnings, which the hub gives.
+func (g *globals) config() (config.Config, error) {
+	p, err := g.project()
+	if err != nil {
+		return config.Config{}, err
+	}
+	cfg, _, err := p.LoadConfig()
+	return cfg, err
 }
 
 type keepCmd struct{ launch.Keeper }

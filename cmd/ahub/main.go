@@ -70,7 +70,8 @@ type cli struct {
 	Version versionCmd `cmd:"" group:"About" help:"Print the version."`
 	Help    helpCmd    `cmd:"" group:"About" help:"Explain a command, with examples."`
 
-	Keep keepCmd `cmd:"" hidden:""`
+	Keep       keepCmd       `cmd:"" hidden:""`
+	Statusline statuslineCmd `cmd:"" hidden:""`
 }
 
 // exitStatus is an error that sets the exit status and prints nothing.

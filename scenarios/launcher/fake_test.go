@@ -48,6 +48,8 @@ func fake(role string) int {
 	case "broken":
 		fmt.Fprintln(os.Stderr, "no such model")
 		return 3
+	case "status line":
+		return drawStatusLine()
 	case "interruptible":
 		interrupts := make(chan os.Signal, 1)
 		signal.Notify(interrupts, os.Interrupt)

@@ -46,6 +46,19 @@ func (a userArgs) find(names ...string) string {
 	return ""
 }
 
+// value returns the last value of a flag that takes one.
+func (a userArgs) value(name string) (value string, given bool) {
+	flags := a.flags()
+	for i, arg := range flags {
+		if joined, found := strings.CutPrefix(arg, name+"="); found {
+			value, given = joined, true
+		} else if arg == name && i+1 < len(flags) {
+			value, given = flags[i+1], true
+		}
+	}
+	return value, given
+}
+
 func (a userArgs) check(headless bool) error {
 	if flag := a.find("--bare", "--safe-mode"); flag != "" {
 		return fmt.Errorf("%s turns off the hooks through which the hub reaches Claude; leave it out", flag)

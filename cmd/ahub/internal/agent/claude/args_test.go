@@ -37,7 +37,7 @@ func TestTheUsersSettingsSurvive(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := merged.addHub("/bin/ahub", mode{wakes: true}); err != nil {
+	if err := merged.addHub("/bin/ahub", mode{wakes: true}, "hooks"); err != nil {
 		t.Fatal(err)
 	}
 	data, _ := codec.Marshal(merged)

@@ -23,20 +23,30 @@ import (
 const (
 	initializeID = "initialize"
 	drainLimit   = time.Second
-	denial       = "Denied: this agent runs in the background, where nobody can approve it. Do without, or report what you need."
 )
 
 // stream drives a Claude that speaks stream-json. It starts and ends turns; hooks do the rest.
 type stream struct {
-	session *launch.Session
-	stdin   io.Writer
+	report     func(control.Command)
+	approve    func(context.Context, control.AskApproval) control.Decision
+	remember   func(session string)
+	unattended bool
+	observer   *observer
+	stdin      io.Writer
+	work       sync.WaitGroup
+
+	// Only the listener uses these.
+	lastMessage string // the id of the turn's newest
+	failure     failure
+	limits      limitEvent
 
 	mu        sync.Mutex
 	busy      bool
-	cancelled bool // the hub has given up on the running turn, and wants no word of its end
+	cancelled bool                          // the hub has given up on the running turn, and wants no word of its end
+	asking    map[string]context.CancelFunc // withdraws each request that waits for a person
 }
 
-func runHeadless(ctx context.Context, session *launch.Session, line []string) error {
+func runHeadless(ctx context.Context, session *launch.Session, observer *observer, line []string) error {
 	if session.Resumed != "" {
 		line = slices.Insert(line, 1, "--resume="+session.Resumed)
 	}
@@ -55,13 +65,15 @@ func runHeadless(ctx context.Context, session *launch.Session, line []string) er
 		return err
 	}
 
-	s := &stream{session: session, stdin: stdin}
+	s := &stream{
+		report: session.Hub.Report, approve: session.Approve, remember: session.RememberSession, unattended: session.Unattended,
+		observer: observer, stdin: stdin, asking: map[string]context.CancelFunc{},
+	}
 	ctx, end := context.WithCancelCause(ctx)
-	var work sync.WaitGroup
-	work.Go(func() {
-		s.listen(stdout, sync.OnceFunc(func() {
+	s.work.Go(func() {
+		s.listen(ctx, stdout, sync.OnceFunc(func() {
 			session.Ready()
-			work.Go(func() { end(s.pump(ctx)) })
+			s.work.Go(func() { end(s.pump(ctx, session.Hub)) })
 		}))
 	})
 	// If Claude has died already, its exit status says more than this write.
@@ -69,7 +81,7 @@ func runHeadless(ctx context.Context, session *launch.Session, line []string) er
 	err = process.Wait(ctx)
 	end(err)
 	_ = stdout.SetReadDeadline(time.Now().Add(drainLimit)) // a process that escaped may hold the other end
-	work.Wait()
+	s.work.Wait()
 	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
 		return cause
 	}
@@ -77,8 +89,7 @@ func runHeadless(ctx context.Context, session *launch.Session, line []string) er
 }
 
 // pump turns each delivery into a prompt, until ctx ends or the hub refuses this session.
-func (s *stream) pump(ctx context.Context) error {
-	hub := s.session.Hub
+func (s *stream) pump(ctx context.Context, hub *client.Client) error {
 	for {
 		if err := hub.Flush(ctx); err != nil {
 			return err
@@ -121,7 +132,7 @@ func (s *stream) write(line any) error {
 	return err
 }
 
-func (s *stream) listen(stdout io.Reader, ready func()) {
+func (s *stream) listen(ctx context.Context, stdout io.Reader, ready func()) {
 	lines := bufio.NewReader(stdout)
 	for {
 		data, err := lines.ReadBytes('\n')
@@ -132,7 +143,7 @@ func (s *stream) listen(stdout io.Reader, ready func()) {
 		case line.Type == "control_response" && line.Response.RequestID == initializeID:
 			ready()
 		default:
-			s.heard(&line)
+			s.heard(ctx, &line)
 		}
 		if err != nil {
 			return
@@ -140,39 +151,42 @@ func (s *stream) listen(stdout io.Reader, ready func()) {
 	}
 }
 
-func (s *stream) heard(line *streamLine) {
+func (s *stream) heard(ctx context.Context, line *streamLine) {
 	switch {
 	case line.Type == "system" && line.Subtype == "init": // it opens every turn
-		s.session.RememberSession(line.Session)
+		s.remember(line.Session)
 		s.mu.Lock()
 		s.busy = true
 		s.mu.Unlock()
 	case line.Type == "user" && line.Replay:
 		for _, id := range envelope.DeliveriesIn(line.Message.Content.text()) {
-			s.session.Hub.Report(control.Receipt{Delivery: id, Outcome: control.Received})
+			s.report(control.Receipt{Delivery: id, Outcome: control.Received})
+		}
+	case line.Type == "assistant" && line.Parent == "":
+		if s.failure = line.Failure; s.failure == "" {
+			s.lastMessage = line.Message.ID
+		}
+	case line.Type == "rate_limit_event":
+		s.limits = line.Limits
+		if reading := s.limits.reading(); len(reading.Windows) > 0 {
+			s.report(reading)
 		}
 	case line.Type == "control_request":
-		_ = s.write(streamLine{Type: "control_response", Response: s.answer(line)})
+		s.asked(ctx, line)
+	case line.Type == "control_cancel_request":
+		s.withdraw(line.RequestID)
 	case line.Type == "result":
 		s.turnEnded(line)
 	}
 }
 
-func (s *stream) answer(line *streamLine) controlResponse {
-	response := controlResponse{Subtype: "success", RequestID: line.RequestID}
-	switch {
-	case line.Request.Subtype != "can_use_tool":
-		response.Subtype, response.Error = "error", "ahub does not handle "+line.Request.Subtype
-	case s.session.Unattended:
-		response.Decision = decision{Behavior: "allow", Input: line.Request.Input}
-	default:
-		logf("denied the use of %s; --unattended would allow it", line.Request.Tool)
-		response.Decision = decision{Behavior: "deny", Message: denial}
-	}
-	return response
-}
-
 func (s *stream) turnEnded(result *streamLine) {
+	s.observer.finishTurn(s.lastMessage)
+	ending := s.failure.ending()
+	s.lastMessage, s.failure = "", ""
+	if quota, hard := s.limits.refusal(); hard && ending == control.EndQuota {
+		s.report(quota) // before the end, after which the hub would hand more over
+	}
 	s.mu.Lock()
 	cancelled := s.cancelled
 	s.busy, s.cancelled = false, false
@@ -182,9 +196,9 @@ func (s *stream) turnEnded(result *streamLine) {
 	case result.Failed:
 		reason := strings.TrimSpace(result.Result + " " + strings.Join(result.Errors, "; "))
 		logf("the turn failed: %s", reason)
-		s.session.Hub.Report(control.TurnEnded{Ending: control.EndFailed, Reason: envelope.Clip(reason, envelope.MaxBodyChars)})
+		s.report(control.TurnEnded{Ending: ending, Reason: envelope.Clip(reason, envelope.MaxBodyChars)})
 	default:
-		s.session.Hub.Report(control.TurnEnded{Ending: control.EndCompleted, Answer: envelope.Clip(result.Result, envelope.MaxBodyChars)})
+		s.report(control.TurnEnded{Ending: control.EndCompleted, Answer: envelope.Clip(result.Result, envelope.MaxBodyChars)})
 	}
 }
 

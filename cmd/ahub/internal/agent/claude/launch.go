@@ -2,9 +2,11 @@ package claude
 
 import (
 	"context"
+	"errors"
 	"os"
+	"path/filepath"
+	"sync"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/term"
 
 	"ahub/cmd/ahub/internal/agent/launch"
@@ -38,27 +40,41 @@ func Agent(flags launch.Flags, cfg config.Claude) (launch.Agent, error) {
 }
 
 func run(ctx context.Context, session *launch.Session, how mode, user userArgs, merged settings) error {
-	// A private file, since the user's settings may hold secrets and anybody can read a command line.
-	path := session.Project.StateFile("claude-settings-" + string(session.Hub.Peer()) + ".json")
-	if err := merged.addHub(session.Binary, how); err != nil {
+	// Private files, since the user's settings may hold secrets and anybody can read a command line.
+	dir := session.Project.StateFile("claude-" + string(session.Hub.Peer()))
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "settings.json")
+	drops := dropFiles{hooks: filepath.Join(dir, "hooks.jsonl"), limits: filepath.Join(dir, "limits.json")}
+	if err := merged.addHub(session.Binary, how, drops.hooks); err != nil {
+		return err
+	}
+	if !how.headless {
+		merged.wrapStatusLine(session.Binary, drops.limits, settingsFiles(ctx, session.Dir, user))
 	}
 	data, err := codec.Marshal(merged)
 	if err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(path, data, 0o600); err != nil {
+	if err := os.WriteFile(path, data, 0o600); err != nil {
 		return err
 	}
-	defer os.Remove(path)
 
 	user, _ = user.swapSettings(path)
 	line, err := commandLine(session.Binary, path, how, user)
 	if err != nil {
 		return err
 	}
+	observer := newObserver(session.Hub.Report, drops)
+	observing, stopObserving := context.WithCancel(context.WithoutCancel(ctx)) // until Claude has written its last
+	var background sync.WaitGroup
+	background.Go(func() { observer.run(observing) })
+	defer background.Wait()
+	defer stopObserving()
 	if how.headless {
-		return runHeadless(ctx, session, line)
+		return runHeadless(ctx, session, observer, line)
 	}
 	process, err := session.Start(launch.Command{Args: line, Terminal: true})
 	if err != nil {

@@ -59,6 +59,7 @@ func TestStop(t *testing.T) {
 		"takes mail":           {earlyhook.Event, payload{Event: stop}, []string{"ended completed", "take stop"}},
 		"that was continued":   {earlyhook.Event, payload{Event: stop, Continued: true}, []string{"ended completed"}},
 		"after an API error":   {earlyhook.Event, payload{Event: stopFailure, LastMessage: "429"}, []string{"ended failed 429"}},
+		"after a refusal":      {earlyhook.Event, payload{Event: stopFailure, Failure: "rate_limit"}, []string{"ended quota"}},
 		"is left to a runner":  {earlyhook.Headless, payload{Event: stop}, nil},
 		"by Escape in a tool ": {earlyhook.Event, payload{Event: postToolUseFailure, Interrupted: true}, nil},
 	} {
@@ -109,6 +110,7 @@ func TestAnEndWithNoHookIsSeenOnceClaudeIsIdle(t *testing.T) {
 		"ended interrupted":      nil,
 		"ended completed":        {answerRow},
 		"ended failed API Error": {failureRow},
+		"ended quota API Error":  {`"error":"rate_limit",` + failureRow},
 	} {
 		f := newFixture(t).inTurn()
 		f.setStatus(statusBusy)

@@ -32,7 +32,8 @@ var (
 )
 
 type hookGroup struct {
-	Hooks []hookCommand `json:"hooks"`
+	Matcher string        `json:"matcher,omitzero"`
+	Hooks   []hookCommand `json:"hooks"`
 }
 
 type hookCommand struct {
@@ -49,6 +50,7 @@ type hookCommand struct {
 type settings struct {
 	Hooks       map[eventName][]codec.Raw `json:"hooks"`
 	NoHooks     bool                      `json:"disableAllHooks,omitzero"`
+	StatusLine  statusLineSetting         `json:"statusLine,omitzero"`
 	Permissions struct {
 		Allow []string  `json:"allow"`
 		Rest  codec.Raw `json:",embed"`
@@ -80,7 +82,7 @@ func readSettings(value string) (settings, error) {
 }
 
 // addHub adds the hub's hooks after the user's own, and allows its tools.
-func (s *settings) addHub(binary string, how mode) error {
+func (s *settings) addHub(binary string, how mode, hooksFile string) (err error) {
 	// With exec the hook is Claude's own child, so a waiter sees when Claude is gone.
 	command := "exec " + shellescape.Quote(binary) + " hook"
 	report := hookCommand{Type: "command", Command: command, TimeoutS: hookTimeoutS}
@@ -91,20 +93,27 @@ func (s *settings) addHub(binary string, how mode) error {
 		Type: "command", Command: command + " --wait", TimeoutS: waiterTimeoutS,
 		Rewake: true, RewakeMessage: "Mail from agent-hub:", RewakeSummary: "Mail from agent-hub",
 	}
-	if s.Hooks == nil {
-		s.Hooks = map[eventName][]codec.Raw{}
-	}
 	for _, event := range reportedEvents {
 		group := hookGroup{Hooks: []hookCommand{report}}
 		if how.wakes && slices.Contains(waiterEvents, event) {
 			group.Hooks = append(group.Hooks, waiter)
 		}
-		encoded, err := codec.Marshal(group)
-		if err != nil {
-			return err
-		}
-		s.Hooks[event] = append(s.Hooks[event], encoded)
+		err = errors.Join(err, s.addHooks(event, group))
+	}
+	// The launcher needs each session's transcript and, to ask a person, each command's directory.
+	drop := []hookCommand{{Type: "command", Command: "{ cat; echo; } >> " + shellescape.Quote(hooksFile), TimeoutS: hookTimeoutS}}
+	if how.headless && !how.unattended {
+		err = errors.Join(err, s.addHooks(preToolUse, hookGroup{Matcher: shellTool, Hooks: drop}))
 	}
 	s.Permissions.Allow = append(s.Permissions.Allow, "mcp__"+tool.Server)
-	return nil
+	return errors.Join(err, s.addHooks(sessionStart, hookGroup{Hooks: drop}))
+}
+
+func (s *settings) addHooks(event eventName, group hookGroup) error {
+	if s.Hooks == nil {
+		s.Hooks = map[eventName][]codec.Raw{}
+	}
+	encoded, err := codec.Marshal(group)
+	s.Hooks[event] = append(s.Hooks[event], encoded)
+	return err
 }

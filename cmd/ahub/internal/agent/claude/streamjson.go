@@ -14,8 +14,12 @@ type streamLine struct {
 
 	Replay  bool `json:"isReplay,omitzero"` // the echo of a prompt that Claude has taken up
 	Message struct {
+		ID      string  `json:"id"`
 		Content content `json:"content"`
 	} `json:"message,omitzero"`
+	Parent  string     `json:"parent_tool_use_id,omitzero"` // set for a subagent
+	Failure failure    `json:"error,omitzero"`
+	Limits  limitEvent `json:"rate_limit_info,omitzero"`
 
 	Failed bool     `json:"is_error,omitzero"`
 	Result string   `json:"result,omitzero"`
@@ -25,6 +29,7 @@ type streamLine struct {
 type controlRequest struct {
 	Subtype string    `json:"subtype"`
 	Tool    string    `json:"tool_name,omitzero"`
+	ToolUse string    `json:"tool_use_id,omitzero"`
 	Input   codec.Raw `json:"input,omitzero"`
 }
 

@@ -1,9 +1,7 @@
 package claude
 
 import (
-	"bufio"
 	"bytes"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -14,8 +12,6 @@ import (
 )
 
 const (
-	// tailBytes is how far back a transcript is read when the hub first hears of it.
-	tailBytes = 4 << 20
 	// maxRecovered is as many deliveries as a peer can have open.
 	maxRecovered = 64
 	// creationLag is how long after a session's first prompt its transcript may appear.
@@ -26,9 +22,7 @@ const (
 
 // transcript reads Claude's record of a session, each row once.
 type transcript struct {
-	path     string
-	offset   int64     // where the next row starts
-	missing  bool      // at the last scan
+	tail
 	wantedAt time.Time // when a fact first depended on it
 	inTurn   bool
 	promptAt time.Time // of the newest prompt
@@ -42,7 +36,7 @@ type turnEnd struct {
 
 // tailOf starts near the end of the file, maybe within a row, which then fails to parse.
 func tailOf(path string) transcript {
-	t := transcript{path: path}
+	t := transcript{tail: tail{path: path}}
 	if file, size, err := openRegular(path); err == nil {
 		t.offset = max(0, size-tailBytes)
 		_ = file.Close()
@@ -88,10 +82,9 @@ func (t *transcript) recent() []sighting {
 		for _, id := range r.deliveries() {
 			seen = append(seen, sighting{delivery: id, outcome: control.Received})
 		}
-		switch r.ending() {
-		case "":
+		if ending := r.ending(); ending == "" {
 			return
-		case control.EndFailed:
+		} else if ending.Failed() {
 			seen = seen[:open]
 		}
 		for ; open < len(seen); open++ {
@@ -103,38 +96,21 @@ func (t *transcript) recent() []sighting {
 
 // scan visits the complete rows that are new, of the main agent, and may matter.
 func (t *transcript) scan(visit func(*row)) {
-	file, size, err := openRegular(t.path)
-	if t.missing = err != nil; t.missing {
-		return
-	}
-	defer file.Close()
-	if size < t.offset { // it was rewritten
-		t.offset = max(0, size-tailBytes)
-	}
-	if size == t.offset {
-		return
-	}
-	lines := bufio.NewReaderSize(io.NewSectionReader(file, t.offset, size-t.offset), 32<<10)
-	for {
-		line, err := lines.ReadBytes('\n')
-		if err != nil {
-			return
-		}
-		t.offset += int64(len(line))
+	t.eachLine(func(line []byte) {
 		var r row
 		if !mayMatter(line) || codec.Unmarshal(line, &r) != nil || r.Sidechain {
-			continue
+			return
 		}
 		if ending := r.ending(); ending != "" {
 			t.inTurn, t.end = false, turnEnd{at: r.At, TurnEnded: control.TurnEnded{Ending: ending}}
-			if ending == control.EndFailed {
+			if ending.Failed() {
 				t.end.Reason = r.Message.Content.text()
 			}
 		} else if r.Type == "user" && !r.Meta || r.Attachment.Event == stop {
 			t.inTurn, t.promptAt = true, r.At
 		}
 		visit(&r)
-	}
+	})
 }
 
 // mayMatter spares the decoder the many rows that are bookkeeping.
@@ -152,6 +128,7 @@ type row struct {
 	Meta      bool      `json:"isMeta"`
 	Summary   bool      `json:"isCompactSummary"`
 	APIError  bool      `json:"isApiErrorMessage"`
+	Failure   failure   `json:"error"`
 	Message   struct {
 		Content    content `json:"content"`
 		StopReason string  `json:"stop_reason"`
@@ -184,7 +161,7 @@ func (r *row) deliveries() []string {
 func (r *row) ending() control.Ending {
 	switch {
 	case r.Type == "assistant" && r.APIError:
-		return control.EndFailed
+		return r.Failure.ending()
 	case r.Type == "assistant" && r.Message.StopReason == "end_turn":
 		return control.EndCompleted
 	case r.Type == "user" && strings.HasPrefix(r.Message.Content.text(), interruptMark):

@@ -45,6 +45,7 @@ type payload struct {
 	Cwd         string    `json:"cwd"`
 	Interrupted bool      `json:"is_interrupt"`
 	Continued   bool      `json:"stop_hook_active"`
+	Failure     failure   `json:"error"`
 	LastMessage string    `json:"last_assistant_message"`
 }
 

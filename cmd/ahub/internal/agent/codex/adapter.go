@@ -25,6 +25,8 @@ type hub interface {
 	Report(command control.Command)
 	// Ask is Report for a boundary. then runs on another goroutine, with an empty fact on a refusal.
 	Ask(b control.Boundary, then func(control.Fact))
+	// Approve waits for a person's decision, or until ctx ends.
+	Approve(ctx context.Context, ask control.AskApproval) control.Decision
 	Link() (connected bool, changed <-chan struct{})
 	// Take waits for what to do next, after every report so far has been stored.
 	Take(ctx context.Context) (control.Taken, error)
@@ -33,10 +35,10 @@ type hub interface {
 // adapter translates between one app-server and the hub. One goroutine runs all of its methods,
 // and takes responses and notifications in the order of the wire, so reports have that order too.
 type adapter struct {
-	hub      hub
-	wire     wire
-	log      io.Writer
-	approver approver
+	hub        hub
+	wire       wire
+	log        io.Writer
+	unattended bool
 	// followsTerminal makes the peer's thread whichever one the terminal UI shows.
 	followsTerminal bool
 
@@ -50,16 +52,20 @@ type adapter struct {
 	threads   threads
 	turn      *runningTurn
 	lastEnded turn
-	prompts   []prompt
+	prompts   []prompt // those that wait at the terminal
+	approvals approvals
+	meters    map[string]*meter // by thread
 	mail      mail
 	offers    map[string]*offer // by the fact's id
 }
 
 func newAdapter(ctx context.Context, hub hub, wire wire, log io.Writer, flags launch.Flags) *adapter {
 	a := &adapter{
-		hub: hub, wire: wire, log: log, approver: approverFor(flags), followsTerminal: !flags.Headless,
+		hub: hub, wire: wire, log: log, unattended: flags.Unattended, followsTerminal: !flags.Headless,
 		events: make(chan func()), calls: map[string]func(result, error){}, offers: map[string]*offer{},
-		threads: threads{seen: map[string]bool{}, ownGoal: map[string]bool{}},
+		threads:   threads{seen: map[string]bool{}, ownGoal: map[string]bool{}},
+		approvals: approvals{withdraw: map[string]context.CancelFunc{}, patches: map[itemKey][]fileChange{}},
+		meters:    map[string]*meter{},
 	}
 	a.lifetime, a.end = context.WithCancelCause(ctx)
 	a.background.Go(a.readWire)
@@ -166,9 +172,14 @@ func (a *adapter) receive(f frame) {
 		return
 	}
 	a.watchThreads(f.Method, n)
-	if f.Method == "serverRequest/resolved" {
+	a.watchUsage(f.Method, n)
+	a.watchPatches(f.Method, n)
+	switch {
+	case f.Method == "serverRequest/resolved":
 		a.resolved(n.RequestID)
-	} else if n.ThreadID != "" && n.ThreadID == a.threads.current {
+	case f.Method == "account/rateLimits/updated":
+		a.reportQuota(n.Limits)
+	case n.ThreadID != "" && n.ThreadID == a.threads.current:
 		a.watchTurn(f.Method, n)
 	}
 }

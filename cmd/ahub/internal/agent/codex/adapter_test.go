@@ -162,19 +162,15 @@ func TestARestartedHubHearsOfTheTurnItsToolAndItsPrompt(t *testing.T) {
 	})
 }
 
-func TestRequestsAreAnsweredByMode(t *testing.T) {
-	unattended := mode{headless: true, unattended: true}
+func TestRequestsThatNoPersonIsAskedAbout(t *testing.T) {
 	for _, c := range []struct {
 		mode
 		method, params, want string
 	}{
-		{headless, "item/commandExecution/requestApproval", `{"command":null}`, `"decline"`},
-		{headless, "item/permissions/requestApproval", `{"permissions":{"network":{}}}`, `{"permissions":{}}`},
 		{headless, "item/tool/call", `{}`, "does not serve"},
+		{headless, "item/tool/requestUserInput", `{}`, `{"answers":{}}`},
 		{mode{unattended: true}, "item/fileChange/requestApproval", `{}`, `"accept"`},
-		{unattended, "item/permissions/requestApproval", `{"permissions":{"network":{}}}`, `{"permissions":{"network":{}}}`},
-		{unattended, "mcpServer/elicitation/request", `{"_meta":{"codex_approval_kind":"mcp_tool_call"}}`, `"accept"`},
-		{unattended, "mcpServer/elicitation/request", `{"_meta":null}`, `"decline"`},
+		{mode{headless: true, unattended: true}, "mcpServer/elicitation/request", `{"_meta":null}`, `"decline"`},
 	} {
 		play(t, c.mode, func(f *fake) {
 			f.tell(frame{ID: codec.Raw(`"r"`), Method: c.method, Params: codec.Raw(c.params)})

@@ -9,10 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"ahub/cmd/ahub/internal/agent/launch"
 	"ahub/cmd/ahub/internal/client"
 	"ahub/cmd/ahub/internal/daemon"
+	"ahub/protocol/config"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
@@ -21,16 +23,14 @@ import (
 const program = string(record.KindCodex)
 
 // Agent returns Codex as flags describe it, or says which of its arguments cannot take effect.
-func Agent(flags launch.Flags) (launch.Agent, error) {
-	args := flags.Args
-	if len(args) > 0 && args[0] == "--" {
-		args = args[1:]
-	}
-	line, err := parseArgs(args, flags.Headless)
-	return launch.Agent{Kind: record.KindCodex, Run: line.run}, err
+func Agent(flags launch.Flags, budget config.Budget) (launch.Agent, error) {
+	line, err := parseArgs(flags.Passed(), flags.Headless)
+	poll := time.Duration(budget.PollMin * float64(time.Minute))
+	run := func(ctx context.Context, session *launch.Session) error { return line.run(ctx, session, poll) }
+	return launch.Agent{Kind: record.KindCodex, Run: run}, err
 }
 
-func (l commandLine) run(ctx context.Context, session *launch.Session) error {
+func (l commandLine) run(ctx context.Context, session *launch.Session, quotaPoll time.Duration) error {
 	dir, err := daemon.MakeSocketDir()
 	if err != nil {
 		return err
@@ -55,11 +55,12 @@ func (l commandLine) run(ctx context.Context, session *launch.Session) error {
 	}
 	defer socket.CloseNow() //nolint:errcheck // the server ends next
 
-	a := newAdapter(ctx, liveHub{session.Hub}, socket, log, session.Flags)
+	a := newAdapter(ctx, liveHub{session.Hub, session}, socket, log, session.Flags)
 	defer a.close()
 	if err := a.greet(); err != nil {
 		return err
 	}
+	a.pollQuota(quotaPoll)
 	if !session.Headless {
 		return l.runTerminal(ctx, session, a, "unix://"+path)
 	}
@@ -120,7 +121,10 @@ func (l commandLine) runTerminal(ctx context.Context, session *launch.Session, a
 }
 
 // liveHub is the hub of a real session.
-type liveHub struct{ *client.Client }
+type liveHub struct {
+	*client.Client
+	*launch.Session
+}
 
 func (h liveHub) Ask(b control.Boundary, then func(control.Fact)) { client.Ask(h.Client, b, then) }
 

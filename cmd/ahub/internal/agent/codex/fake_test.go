@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"ahub/cmd/ahub/internal/agent/launch"
 	"ahub/protocol/codec"
@@ -23,6 +24,7 @@ type fake struct {
 	toAdapter chan frame
 	toServer  chan frame
 	takes     chan control.Taken
+	decisions chan control.Decision
 	ended     chan error
 
 	mu      sync.Mutex
@@ -69,6 +71,17 @@ func (f *fake) Ask(b control.Boundary, then func(control.Fact)) {
 	}
 }
 
+func (f *fake) Approve(ctx context.Context, ask control.AskApproval) control.Decision {
+	f.Report(ask)
+	select {
+	case decision := <-f.decisions:
+		return decision
+	case <-ctx.Done():
+		f.Report(control.WithdrawApproval{})
+		return control.Decision{}
+	}
+}
+
 func (f *fake) Link() (bool, <-chan struct{}) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -84,7 +97,10 @@ func (f *fake) Take(ctx context.Context) (control.Taken, error) {
 	}
 }
 
-type mode struct{ headless, unattended bool }
+type mode struct {
+	headless, unattended bool
+	quotaPoll            time.Duration
+}
 
 // play runs script against an adapter that has subscribed to the thread T.
 func play(t *testing.T, m mode, script func(f *fake)) {
@@ -93,6 +109,7 @@ func play(t *testing.T, m mode, script func(f *fake)) {
 		f := &fake{
 			t: t, toAdapter: make(chan frame), toServer: make(chan frame, 16),
 			takes: make(chan control.Taken), ended: make(chan error, 1), link: make(chan struct{}),
+			decisions: make(chan control.Decision),
 		}
 		go func() {
 			a := newAdapter(t.Context(), f, f, io.Discard, launch.Flags{Headless: m.headless, Unattended: m.unattended})
@@ -100,6 +117,7 @@ func play(t *testing.T, m mode, script func(f *fake)) {
 			if m.headless {
 				_, _ = a.openThread(commandLine{}, "/project", m.unattended) // run reports a failure
 			}
+			a.pollQuota(m.quotaPoll)
 			f.ended <- a.run()
 		}()
 		if m.headless {

@@ -86,6 +86,8 @@ func (i item) effect() control.Boundary {
 
 func (i item) answers() bool { return i.Type == "agentMessage" && i.Phase != "commentary" }
 
+func (i item) byModel() bool { return i.Type == "agentMessage" || i.Type == "reasoning" || i.isTool() }
+
 func (i item) isTool() bool {
 	switch i.Type {
 	case "commandExecution", "fileChange", "mcpToolCall", "dynamicToolCall", "collabAgentToolCall",

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"ahub/cmd/ahub/internal/agent/launch"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 )
@@ -13,28 +12,19 @@ import (
 type prompt struct {
 	id      codec.Raw
 	summary string
+	tool    string
+	params  codec.Raw
+	item    itemKey
+	untold  bool // params do not say what is to run
 	// no is the result that refuses it. yes grants it, and is nil if it asks for more than consent.
 	yes, no codec.Raw
 }
 
-// approver returns the result for a prompt, or nil to leave it to the person at the terminal.
-type approver func(prompt) codec.Raw
-
-func approverFor(flags launch.Flags) approver {
-	return func(p prompt) codec.Raw {
-		switch {
-		case flags.Unattended && p.yes != nil:
-			return p.yes
-		case flags.Headless:
-			return p.no
-		default:
-			return nil
-		}
-	}
-}
-
 func parsePrompt(f frame) (prompt, bool) {
 	var asks struct {
+		Thread      string    `json:"threadId"`
+		Item        string    `json:"itemId"`
+		Network     *struct{} `json:"networkApprovalContext"`
 		Command     string    `json:"command"`
 		Server      string    `json:"serverName"`
 		Permissions codec.Raw `json:"permissions"`
@@ -45,21 +35,26 @@ func parsePrompt(f frame) (prompt, bool) {
 	if codec.Unmarshal(f.Params, &asks) != nil {
 		return prompt{}, false
 	}
-	p := prompt{id: f.ID, yes: codec.Raw(`{"decision":"accept"}`), no: codec.Raw(`{"decision":"decline"}`)}
+	p := prompt{
+		id: f.ID, params: f.Params, item: itemKey{asks.Thread, asks.Item},
+		yes: codec.Raw(`{"decision":"accept"}`), no: codec.Raw(`{"decision":"decline"}`),
+	}
 	switch f.Method {
 	case "item/commandExecution/requestApproval":
 		p.summary = "approval to run " + cmp.Or(asks.Command, "a command")
+		p.tool, p.untold = "shell", asks.Command == "" && asks.Network == nil
 	case "item/fileChange/requestApproval":
-		p.summary = "approval to change files"
+		p.summary, p.tool, p.untold = "approval to change files", "apply_patch", true
 	case "item/permissions/requestApproval":
-		p.summary, p.no = "approval of wider permissions", codec.Raw(`{"permissions":{}}`)
+		p.summary, p.tool, p.no = "approval of wider permissions", "request_permissions", codec.Raw(`{"permissions":{}}`)
 		p.yes = slices.Concat(codec.Raw(`{"permissions":`), asks.Permissions, codec.Raw(`}`))
 	case "item/tool/requestUserInput":
 		p.summary, p.yes, p.no = "an answer to a question", nil, codec.Raw(`{"answers":{}}`)
 	case "mcpServer/elicitation/request":
 		p.summary, p.yes, p.no = "an answer for "+asks.Server, nil, codec.Raw(`{"action":"decline"}`)
 		if asks.Meta.Kind == "mcp_tool_call" {
-			p.summary, p.yes = "approval of a tool of "+asks.Server, codec.Raw(`{"action":"accept","content":{}}`)
+			p.summary, p.tool = "approval of a tool of "+asks.Server, "mcp__"+asks.Server
+			p.yes = codec.Raw(`{"action":"accept","content":{}}`)
 		}
 	default:
 		return prompt{}, false
@@ -76,16 +71,28 @@ func (a *adapter) asked(f frame) {
 		}
 		return
 	}
-	if answer := a.approver(p); answer != nil {
-		a.logf("Codex asked for %s, and was told %s", p.summary, []byte(answer))
-		a.send(frame{ID: f.ID, Result: answer})
-		return
+	switch {
+	case !a.followsTerminal && p.yes != nil:
+		a.askHub(p)
+	case !a.followsTerminal:
+		a.answerPrompt(p, p.no)
+	case a.unattended && p.yes != nil:
+		a.answerPrompt(p, p.yes)
+	default:
+		a.prompts = append(a.prompts, p)
+		a.reportPrompt()
 	}
-	a.prompts = append(a.prompts, p)
-	a.reportPrompt()
+}
+
+func (a *adapter) answerPrompt(p prompt, answer codec.Raw) {
+	a.logf("Codex asked for %s, and was told %s", cmp.Or(p.tool, p.summary), []byte(answer))
+	a.send(frame{ID: p.id, Result: answer})
 }
 
 func (a *adapter) resolved(id codec.Raw) {
+	if withdraw, waits := a.approvals.withdraw[string(id)]; waits {
+		withdraw()
+	}
 	open := len(a.prompts)
 	a.prompts = slices.DeleteFunc(a.prompts, func(p prompt) bool { return slices.Equal(p.id, id) })
 	if len(a.prompts) < open && a.turn != nil {

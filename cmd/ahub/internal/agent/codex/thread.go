@@ -107,6 +107,7 @@ func (a *adapter) enter(id string) {
 // joined takes the response that subscribed the adapter to its thread.
 func (a *adapter) joined(r result) {
 	a.threads.subscribed = true
+	a.meterOf(a.threads.current).model = r.Model
 	for _, newest := range r.NewestTurns.Data {
 		if newest.Status == "inProgress" {
 			a.turnStarted(newest.ID)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ahub/protocol/control"
+	"ahub/protocol/envelope"
 )
 
 // workingInterval thins out the signs of life, which come with every streamed token.
@@ -98,6 +99,13 @@ func (a *adapter) turnEnded(ended turn) {
 		report.Ending = control.EndInterrupted
 	case "failed":
 		report.Ending, report.Reason = control.EndFailed, ended.Error.Message
+		switch string(ended.Error.Kind) {
+		case `"usageLimitExceeded"`: // before the end, after which the hub would hand more over
+			a.hub.Report(control.ReportQuota{Hard: true, MeasuredAt: envelope.At(time.Now())})
+			fallthrough
+		case `"rateLimitExceeded"`:
+			report.Ending = control.EndQuota
+		}
 	}
 	for _, said := range ended.Items {
 		if said.answers() {

@@ -114,24 +114,31 @@ type revertThread struct {
 	TurnID   string `json:"beforeTurnId"`
 }
 
-func (revertThread) method() string  { return "thread/revert" }
-func (initialize) method() string    { return "initialize" }
-func (readConfig) method() string    { return "config/read" }
-func (startThread) method() string   { return "thread/start" }
-func (resumeThread) method() string  { return "thread/resume" }
-func (listThreads) method() string   { return "thread/list" }
-func (readThread) method() string    { return "thread/read" }
-func (leaveThread) method() string   { return "thread/unsubscribe" }
-func (startTurn) method() string     { return "turn/start" }
-func (steerTurn) method() string     { return "turn/steer" }
-func (interruptTurn) method() string { return "turn/interrupt" }
+type readRateLimits struct {
+	Brief bool `json:"excludeResetCreditDetails"`
+}
+
+func (readRateLimits) method() string { return "account/rateLimits/read" }
+func (revertThread) method() string   { return "thread/revert" }
+func (initialize) method() string     { return "initialize" }
+func (readConfig) method() string     { return "config/read" }
+func (startThread) method() string    { return "thread/start" }
+func (resumeThread) method() string   { return "thread/resume" }
+func (listThreads) method() string    { return "thread/list" }
+func (readThread) method() string     { return "thread/read" }
+func (leaveThread) method() string    { return "thread/unsubscribe" }
+func (startTurn) method() string      { return "turn/start" }
+func (steerTurn) method() string      { return "turn/steer" }
+func (interruptTurn) method() string  { return "turn/interrupt" }
 
 // result is the union of the results that the adapter reads.
 type result struct {
-	Thread      thread   `json:"thread"`
-	Threads     []thread `json:"data"`
-	Turn        turn     `json:"turn"`
-	Sandbox     tagged   `json:"sandbox"`
+	Thread      thread     `json:"thread"`
+	Threads     []thread   `json:"data"`
+	Turn        turn       `json:"turn"`
+	Model       string     `json:"model"`
+	Limits      rateLimits `json:"rateLimits"`
+	Sandbox     tagged     `json:"sandbox"`
 	NewestTurns struct {
 		Data []turn `json:"data"`
 	} `json:"initialTurnsPage"`
@@ -144,13 +151,18 @@ type result struct {
 // notice is the union of the parameters that the adapter reads, of notifications and of
 // app-server's own requests.
 type notice struct {
-	ThreadID  string    `json:"threadId"`
-	TurnID    string    `json:"turnId"`
-	Thread    thread    `json:"thread"`
-	Turn      turn      `json:"turn"`
-	Item      item      `json:"item"`
-	RequestID codec.Raw `json:"requestId"`
-	Status    codec.Raw `json:"status"` // its type depends on the method
+	ThreadID  string       `json:"threadId"`
+	TurnID    string       `json:"turnId"`
+	Thread    thread       `json:"thread"`
+	Turn      turn         `json:"turn"`
+	Item      item         `json:"item"`
+	ItemID    string       `json:"itemId"`
+	Changes   []fileChange `json:"changes"`
+	Usage     tokenUsage   `json:"tokenUsage"`
+	Limits    rateLimits   `json:"rateLimits"`
+	Settings  thread       `json:"threadSettings"`
+	RequestID codec.Raw    `json:"requestId"`
+	Status    codec.Raw    `json:"status"` // its type depends on the method
 }
 
 type tagged struct {
@@ -158,10 +170,12 @@ type tagged struct {
 }
 
 type thread struct {
-	ID        string `json:"id"`
-	Ephemeral bool   `json:"ephemeral"`
-	Parent    string `json:"parentThreadId"`
-	Source    string `json:"threadSource"`
+	ID         string `json:"id"`
+	Ephemeral  bool   `json:"ephemeral"`
+	Parent     string `json:"parentThreadId"`
+	Source     string `json:"threadSource"`
+	ForkedFrom string `json:"forkedFromId"`
+	Model      string `json:"model"`
 }
 
 // conversation tells a thread that a person talks to from a subagent's or a background job's.
@@ -174,6 +188,7 @@ type turn struct {
 	Status string `json:"status"`
 	Items  []item `json:"items"`
 	Error  struct {
-		Message string `json:"message"`
+		Message string    `json:"message"`
+		Kind    codec.Raw `json:"codexErrorInfo"` // a string or an object
 	} `json:"error"`
 }
