@@ -212,7 +212,7 @@ func TestClaudeOutlastsAKilledHub(t *testing.T) {
 	}
 }
 
-func TestHeadlessClaudeAnswersIsDeniedAndStopsWithItsDescendants(t *testing.T) {
+func TestHeadlessClaudeAnswersAndStopsWithItsDescendants(t *testing.T) {
 	r := claudeRig(t)
 	// Every generated command has to survive this path.
 	odd := filepath.Join(t.TempDir(), `it's $HOME here`, "ahub")
@@ -227,14 +227,14 @@ func TestHeadlessClaudeAnswersIsDeniedAndStopsWithItsDescendants(t *testing.T) {
 	asked := r.Claude.Script("asked", claudeBlocks("tool"))
 	bob.Call("hub_send", hubtest.Args{"text": "[IMPORTANT] " + asked, "to": []string{"claude"}})
 	r.awaitFile("tool.began")
-	mid := r.tellClaude("mid", claudeRuns("touch denied"), claudeNotes, mockmodel.Say("my answer"))
+	mid := r.tellClaude("mid", claudeNotes, mockmodel.Say("my answer"))
 	r.Write("tool.go", "")
 	hubtest.Contains(t, bob.Call("hub_inbox", hubtest.Args{"wait_s": 30}), "my answer")
 	r.claudeCompletes(asked, record.RoutePrompt)
 	r.claudeCompletes(mid, record.RouteBoundary)
-	r.Claude.Sees("nobody can approve", "recorded for the console")
-	if r.Exists("denied") || !r.Exists("my-hook") {
-		t.Errorf("denied command ran: %t; the user's hook ran: %t", r.Exists("denied"), r.Exists("my-hook"))
+	r.Claude.Sees("recorded for the console")
+	if !r.Exists("my-hook") {
+		t.Error("the user's hook did not run")
 	}
 
 	failing := r.tellClaude("failing", mockmodel.Fail(400, "invalid_request_error", "scripted failure"))

@@ -68,7 +68,7 @@ func TestASteerKeepsTheResponseThatCodexIsReceiving(t *testing.T) {
 	rig.AwaitSettled()
 }
 
-func TestHeadlessCodexIsDeniedUnlessUnattended(t *testing.T) {
+func TestHeadlessCodexAsksForWhatItsSandboxForbidsUnlessUnattended(t *testing.T) {
 	for _, c := range []struct {
 		name            string
 		args            []string
@@ -86,6 +86,12 @@ func TestHeadlessCodexIsDeniedUnlessUnattended(t *testing.T) {
 			before, _ := os.ReadFile(config)
 			hubtest.Contains(t, rig.Try(append([]string{"codex", "--headless"}, c.args...)...).Stderr, c.warning)
 			rig.Run("say", "@codex", rig.Codex.Script("ask", CodeMode.AddFile("edited", "x"), CodeMode.Escalate("touch escalated")))
+			if !c.edits {
+				rig.permit("deny", "edited")
+			}
+			if !c.escalate {
+				rig.permit("deny", "touch escalated")
+			}
 			rig.AwaitSettled()
 			if rig.Exists("edited") != c.edits || rig.Exists("escalated") != c.escalate {
 				t.Errorf("edited: %t, escalated: %t; want %t, %t", rig.Exists("edited"), rig.Exists("escalated"), c.edits, c.escalate)

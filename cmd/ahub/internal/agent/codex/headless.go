@@ -4,7 +4,7 @@ import "fmt"
 
 const (
 	workspaceWrite = "workspace-write"
-	readOnlyAdvice = "Codex does not trust this project, so it can read but not edit; trust it once in `ahub codex`, or add `-- -s workspace-write`"
+	readOnlyAdvice = "Codex does not trust this project, so it asks before each edit; trust it once in `ahub codex`, or add `-- -s workspace-write`"
 )
 
 // openThread does what the terminal UI would: it starts or resumes the thread that line asks for,
