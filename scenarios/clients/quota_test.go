@@ -27,14 +27,14 @@ func (r *Rig) quotaOf(peer envelope.PeerID) control.QuotaStatus {
 	return control.QuotaStatus{}
 }
 
-func (r *Rig) awaitQuota(peer envelope.PeerID, state string) {
+func (r *Rig) awaitQuota(peer envelope.PeerID, state control.QuotaState) {
 	r.t.Helper()
 	hubtest.Eventually(r.t, fmt.Sprintf("the quota of %s is %s", peer, state), func() bool { return r.quotaOf(peer).State == state })
 }
 
 func (r *Rig) awaitHardLimit(peer envelope.PeerID) {
 	r.t.Helper()
-	r.awaitQuota(peer, "paused")
+	r.awaitQuota(peer, control.QuotaPaused)
 	hubtest.Eventually(r.t, "a reading is hard", func() bool {
 		return slices.ContainsFunc(eventsOf[event.Quota](r), func(q event.Quota) bool { return q.Hard })
 	})
@@ -57,12 +57,13 @@ func TestCodexAtItsGateCheckpointsHandsOverAndResumesOnceAcrossARestart(t *testi
 		}},
 		CodeMode.Hub("hub_checkpoint", hubtest.Args{"summary": "the north wall is done"})))
 	hubtest.Contains(t, r.Codex.Sees("begun").News(), "quota is nearly used", "hub_checkpoint")
-	r.awaitQuota("codex", "paused")
+	r.awaitQuota("codex", control.QuotaPaused)
 	hubtest.Contains(t, heir.Call("hub_inbox", hubtest.Args{"wait_s": 30}), "Paint the shed", "the north wall is done")
 
 	r.Run("say", "@codex", "held until the reset")
 	r.Crash()
-	r.Up().awaitQuota("codex", "paused")
+	r.Up()
+	r.awaitQuota("codex", control.QuotaPaused)
 	// The hub's minute of grace is longer than one wait.
 	hubtest.Eventually(t, "half of the grace is over", func() bool { return time.Since(reset) > 30*time.Second })
 	if slices.ContainsFunc(r.Codex.Requests(), func(q mockmodel.Request) bool { return q.Contains("held until the reset") }) {
@@ -76,7 +77,7 @@ func TestCodexAtItsGateCheckpointsHandsOverAndResumesOnceAcrossARestart(t *testi
 	if request := r.Codex.Sees("after another restart"); request.Count("Your quota pause is over") != 1 || request.Count("held until the reset") != 1 {
 		t.Errorf("want one notice of the resume and the held message once:\n%s", tail(request.Body, 4000))
 	}
-	if owner, state := r.Board()[0].Owner, r.quotaOf("codex").State; owner != "heir" || state != "open" {
+	if owner, state := r.Board()[0].Owner, r.quotaOf("codex").State; owner != "heir" || state != control.QuotaOpen {
 		t.Errorf("the task is with %s, and the quota is %s", owner, state)
 	}
 }
