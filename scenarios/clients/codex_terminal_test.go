@@ -71,6 +71,7 @@ func TestThePeerFollowsCodexsTerminal(t *testing.T) {
 	terminal.Submit("/quit")
 	terminal.Shows(Exited + " 0")
 	terminal.Shows("ahub codex -- resume " + threads[0])
+	rig.usageEquals("codex", rig.Codex)
 }
 
 func TestAPersonsTurnInCodexIsSteeredAndCanBeInterrupted(t *testing.T) {

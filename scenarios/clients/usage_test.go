@@ -3,6 +3,7 @@
 package clients
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,8 +19,10 @@ func (r *Rig) usageEquals(peer envelope.PeerID, model Model) {
 	r.t.Helper()
 	r.AwaitState(peer, record.Offline)
 	calls := eventsOf[event.Usage](r)
-	if len(calls) != len(model.Requests()) {
-		r.t.Errorf("%d usage events for %d requests", len(calls), len(model.Requests()))
+	// A client shows no count of a side request, such as for a title.
+	requests := slices.DeleteFunc(model.Requests(), func(request mockmodel.Request) bool { return request.Side })
+	if len(calls) != len(requests) {
+		r.t.Errorf("%d usage events for %d requests", len(calls), len(requests))
 	}
 	for _, call := range calls {
 		if total, _ := call.Tokens(); call.MeasuredAt == 0 || total != mockmodel.InputTokens+mockmodel.OutputTokens ||

@@ -158,6 +158,9 @@ func (s *session) usesTool(ctx context.Context, hook request) reply {
 }
 
 func (s *session) asks(ctx context.Context, hook request) {
+	if s.headless { // the runner asks through the hub, which thus knows when the wait ends
+		return
+	}
 	s.dialog = &dialog{subagent: hook.Subagent, prompt: "permission to use " + hook.Tool, openedAt: hook.at}
 	s.tell(ctx, control.Progress{Stage: control.PromptOpened, Prompt: s.dialog.prompt})
 }
