@@ -33,6 +33,8 @@ type cli struct {
 	Claude claudeCmd `cmd:"" group:"Agents" help:"Run Claude Code as a peer."`
 	Codex  codexCmd  `cmd:"" group:"Agents" help:"Run Codex as a peer."`
 	Pi     piCmd     `cmd:"" group:"Agents" help:"Run Pi as a peer."`
+	ACP    acpCmd    `cmd:"" group:"Agents" help:"Run any agent of the Agent Client Protocol as a headless peer."`
+	Kimi   kimiCmd   `cmd:"" group:"Agents" help:"Run Kimi as a headless peer."`
 	MCP    mcpCmd    `cmd:"" group:"Agents" help:"Serve the hub's tools on stdio, which makes any MCP client a peer."`
 	Pause  pauseCmd  `cmd:"" group:"Agents" help:"Hold a peer's mail."`
 	Resume resumeCmd `cmd:"" group:"Agents" help:"Let a paused peer's mail flow again."`
