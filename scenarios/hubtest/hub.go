@@ -10,6 +10,7 @@ import (
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
+	"ahub/protocol/record"
 )
 
 // Up starts the hub with the given flags of `ahub up`, and returns the project.
@@ -83,4 +84,15 @@ func (p *Project) stopHub() {
 		_ = syscall.Kill(status.PID, syscall.SIGKILL)
 	}
 	Eventually(p.tb, "the hub has ended", func() bool { return !Alive(status.PID) })
+}
+
+// AwaitApproval waits until an agent asks for an approval, and returns the first to expire.
+func (p *Project) AwaitApproval() record.Permission {
+	p.tb.Helper()
+	var open []record.Permission
+	Eventually(p.tb, "an approval waits", func() bool {
+		open = p.Status().Approvals
+		return len(open) > 0
+	})
+	return open[0]
 }

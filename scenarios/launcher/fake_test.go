@@ -1,5 +1,5 @@
-// Package launcher tests `ahub claude` and `ahub hook` through the built binary, with this test
-// program standing in for Claude Code.
+// Package launcher tests the launchers and `ahub hook` through the built binary, with this test
+// program standing in for Claude Code and for an ACP agent.
 package launcher
 
 import (
@@ -28,6 +28,9 @@ func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "claude" {
 		os.Exit(fake(os.Getenv(envRole)))
 	}
+	if filepath.Base(os.Args[0]) == "kimi" {
+		os.Exit(fakeACP(os.Getenv(envRole)))
+	}
 	hubtest.Main(m)
 }
 
@@ -36,7 +39,7 @@ func withFake(t *testing.T, role string) *hubtest.Project {
 	t.Helper()
 	p, bin := hubtest.New(t, ""), t.TempDir()
 	self, err := os.Executable()
-	if err := errors.Join(err, os.Symlink(self, filepath.Join(bin, "claude"))); err != nil {
+	if err := errors.Join(err, os.Symlink(self, filepath.Join(bin, "claude")), os.Symlink(self, filepath.Join(bin, "kimi"))); err != nil {
 		t.Fatal(err)
 	}
 	p.Env = append(p.Env, "PATH="+bin, envRole+"="+role)

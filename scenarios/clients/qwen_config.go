@@ -1,0 +1,35 @@
+//go:build clients
+
+package clients
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"ahub/protocol/tool"
+	"ahub/scenarios/hubtest"
+	"ahub/scenarios/mockmodel"
+)
+
+// The memory feature would make requests of its own.
+const qwenSettings = `{"general": {"enableAutoUpdate": false}, "privacy": {"usageStatisticsEnabled": false},
+	"telemetry": {"enabled": false}, "memory": {"enableManagedAutoMemory": false}}`
+
+// UseQwen points Qwen Code at a model of its own, and returns that with the arguments of ahub that
+// start it as the peer qwen. Its variables are on that command line, so no other client sees them.
+func (r *Rig) UseQwen(flags ...string) (Model, []string) {
+	r.t.Helper()
+	model := newModel(r.t, "Qwen")
+	r.WriteHome(".qwen/settings.json", qwenSettings)
+	return model, slices.Concat([]string{"acp", "qwen"}, flags, []string{
+		"--", "env", fmt.Sprintf("OPENAI_BASE_URL=%s/v1", model.URL), "OPENAI_API_KEY=made-up", "OPENAI_MODEL=mock-model",
+		"node", filepath.Join(os.Getenv(envBin), "qwen"), "--acp", "--auth-type", "openai", "--approval-mode", "default",
+	})
+}
+
+// QwenCalls returns the step by which Qwen Code's model calls one of the hub's tools.
+func QwenCalls(name string, args hubtest.Args) mockmodel.Step {
+	return mockmodel.Use("mcp__"+tool.Server+"__"+name, args)
+}
