@@ -3,7 +3,6 @@
 package clients
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,9 +12,9 @@ import (
 	"ahub/scenarios/mockmodel"
 )
 
-// The memory feature would make requests of its own.
+// Memory and suggestions would make requests of their own, which Qwen Code does not report.
 const qwenSettings = `{"general": {"enableAutoUpdate": false}, "privacy": {"usageStatisticsEnabled": false},
-	"telemetry": {"enabled": false}, "memory": {"enableManagedAutoMemory": false}}`
+	"telemetry": {"enabled": false}, "memory": {"enableManagedAutoMemory": false}, "ui": {"enableFollowupSuggestions": false}}`
 
 // UseQwen points Qwen Code at a model of its own, and returns that with the arguments of ahub that
 // start it as the peer qwen. Its variables are on that command line, so no other client sees them.
@@ -24,7 +23,7 @@ func (r *Rig) UseQwen(flags ...string) (Model, []string) {
 	model := newModel(r.t, "Qwen")
 	r.WriteHome(".qwen/settings.json", qwenSettings)
 	return model, slices.Concat([]string{"acp", "qwen"}, flags, []string{
-		"--", "env", fmt.Sprintf("OPENAI_BASE_URL=%s/v1", model.URL), "OPENAI_API_KEY=made-up", "OPENAI_MODEL=mock-model",
+		"--", "env", "OPENAI_BASE_URL=" + model.URL + "/v1", "OPENAI_API_KEY=made-up", "OPENAI_MODEL=mock-model",
 		"node", filepath.Join(os.Getenv(envBin), "qwen"), "--acp", "--auth-type", "openai", "--approval-mode", "default",
 	})
 }

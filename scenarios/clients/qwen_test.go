@@ -41,7 +41,7 @@ func TestQwenFinishesATaskWithAnApproval(t *testing.T) {
 		QwenCalls("hub_task_accept", hubtest.Args{"id": 1}),
 		mockmodel.Use("read_file", hubtest.Args{"file_path": path}),
 		mockmodel.Use("edit", hubtest.Args{"file_path": path, "old_string": "two", "new_string": "the second line"}),
-		mockmodel.Use("run_shell_command", hubtest.Args{"command": "cp a.txt copy.txt; cp first.txt a.txt", "is_background": false}),
+		mockmodel.Use("run_shell_command", hubtest.Args{"command": "cp first.txt a.txt", "is_background": false}),
 		QwenCalls("hub_task_done", hubtest.Args{"id": 1, "summary": "Reworded."}),
 		mockmodel.Say("It is reworded.")))
 
@@ -51,10 +51,12 @@ func TestQwenFinishesATaskWithAnApproval(t *testing.T) {
 		t.Fatalf("at the approval of %s the file is %q", edit.Tool, r.Read("a.txt"))
 	}
 	r.Run("permit", edit.ID, "allow")
-	r.Run("permit", r.AwaitApproval().ID, "allow")
+	revert := r.AwaitApproval()
+	hubtest.Contains(t, r.Read("a.txt"), "one\nthe second line\n")
+	r.Run("permit", revert.ID, "allow")
 	hubtest.Eventually(t, "it has answered", func() bool { return strings.Contains(r.Run("logs"), "It is reworded.") })
-	if task := r.Board()[0]; task.State != record.Approved || r.Read("copy.txt") != "one\nthe second line\n" {
-		t.Errorf("the edit gave %q in the task %+v", r.Read("copy.txt"), task)
+	if task := r.Board()[0]; task.State != record.Approved {
+		t.Errorf("the task is %s", task.State)
 	}
 	// Only lines that were credited to an owner can be lost.
 	hubtest.Contains(t, r.Run("lost"), "a.txt", "qwen")
