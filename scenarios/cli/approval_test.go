@@ -11,17 +11,6 @@ import (
 	"ahub/scenarios/hubtest"
 )
 
-func awaitApproval(t *testing.T, p *hubtest.Project) (open record.Permission) {
-	t.Helper()
-	hubtest.Eventually(t, "an approval waits", func() bool {
-		for _, open = range p.Status().Approvals {
-			return true
-		}
-		return false
-	})
-	return open
-}
-
 func TestOnlyPermitAnswersAnApproval(t *testing.T) {
 	t.Parallel()
 	p := hubtest.New(t, "")
@@ -31,7 +20,7 @@ func TestOnlyPermitAnswersAnApproval(t *testing.T) {
 	p.Up()
 	kimi := attachAs(t, p, "kimi", record.KindACP)
 	kimi.send(control.AskApproval{Key: "1", Tool: "bash", Payload: "rm -r secret\x1b[2K\r\nls", Always: true})
-	id := awaitApproval(t, p).ID
+	id := p.AwaitApproval().ID
 
 	p.Run("say", "@kimi", "yes")
 	for range 25 {
@@ -67,7 +56,7 @@ func TestALongPayloadMustBeReadAndCannotBeAllowedForGood(t *testing.T) {
 	p := running(t)
 	kimi := attachAs(t, p, "kimi", record.KindACP)
 	kimi.send(control.AskApproval{Key: "1", Tool: "bash", Payload: "ls" + strings.Repeat("\n", 700) + "rm -r src", Always: true})
-	id := awaitApproval(t, p).ID
+	id := p.AwaitApproval().ID
 	contains(t, p.Run("permit"), "That is not all")
 	lacks(t, p.Run("permit"), "allow")
 	contains(t, p.Run("permit", id), "| rm -r src", id+" allow|deny")

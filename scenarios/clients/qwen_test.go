@@ -4,11 +4,8 @@ package clients
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-
-	"github.com/shirou/gopsutil/v4/process"
 
 	"ahub/protocol/event"
 	"ahub/protocol/record"
@@ -73,20 +70,14 @@ func TestQwenFinishesATaskWithAnApproval(t *testing.T) {
 }
 
 func TestQwenResumesItsSessionAfterACrash(t *testing.T) {
-	r := New(t, `{"recovery": {"auto_resume_after_crash": true}}`)
+	r := New(t, autoResume)
 	model, launch := r.UseQwen()
 	r.Run(launch...)
 	r.Run("say", "@qwen", model.Script("before", mockmodel.Say("The word is marzipan.")))
 	r.AwaitSettled()
 
 	r.Crash()
-	all, _ := process.Processes() // of this run's own PID namespace
-	for _, p := range all {
-		if line, _ := p.CmdlineSlice(); len(line) > 1 && slices.Equal(line[1:], launch) {
-			_ = p.Kill()
-			hubtest.Eventually(t, "the runner is dead", func() bool { return !hubtest.Alive(int(p.Pid)) })
-		}
-	}
+	r.killRunner(launch)
 	hubtest.Contains(t, r.Try("up").Stderr, "qwen did not survive")
 	r.Run("say", "@qwen", model.Script("after", QwenCalls("hub_send", hubtest.Args{"text": "[FYI] I have my tools."}), mockmodel.Say("Back.")))
 	model.Sees("The word is marzipan.", "PLAY:after")
