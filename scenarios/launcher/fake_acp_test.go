@@ -91,6 +91,9 @@ func (a *acpAgent) say(text string) {
 
 func (a *acpAgent) prompt(order string) (any, *sdk.RequestError) {
 	noteInDiary("began %s", order)
+	if order == "DO:die" {
+		os.Exit(3)
+	}
 	defer noteInDiary("ended %s", order)
 	switch strings.TrimPrefix(order, "DO:") {
 	case "hang":
@@ -104,8 +107,6 @@ func (a *acpAgent) prompt(order string) (any, *sdk.RequestError) {
 		a.change(`{"old":"two","new":"a line of the owner"}`, "one\na line of the owner\n")
 	case "overwrite":
 		a.change(`{"content":"one\ntwo\nthree\n"}`, "one\ntwo\nthree\n")
-	case "die":
-		os.Exit(3)
 	case "expire":
 		return nil, sdk.NewAuthRequired(nil)
 	case "ask":
