@@ -35,7 +35,7 @@ type TurnWrote struct {
 type TurnClosed struct {
 	message
 	Name   string
-	Native string
+	Native string // if its client can drop it from the model's context
 	Ending string
 	Tokens int64
 }

@@ -66,7 +66,11 @@ func (a *Actor) closeTurn(s *engine.Step, ending control.Ending) {
 	case turn == nil:
 		return
 	case a.settings.Recorded: // the event then waits for what the turn changed
-		s.Send(msg.Turns, msg.TurnClosed{Name: turn.Name, Native: turn.Native, Ending: string(ending), Tokens: turn.Tokens})
+		closed := msg.TurnClosed{Name: turn.Name, Ending: string(ending), Tokens: turn.Tokens}
+		if a.peer.Kind == record.KindCodex {
+			closed.Native = turn.Native
+		}
+		s.Send(msg.Turns, closed)
 	default:
 		s.Emit(event.TurnEnd{Peer: a.peer.ID, Turn: turn.Name, Ms: max(0, int64(s.Now()-turn.StartedAt)), Ending: string(ending), Tokens: turn.Tokens})
 	}

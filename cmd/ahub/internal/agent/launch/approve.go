@@ -7,6 +7,7 @@ import (
 
 	"ahub/cmd/ahub/internal/client"
 	"ahub/protocol/control"
+	"ahub/protocol/record"
 )
 
 // Approve asks a person, and waits until they decide, the hub gives up or ctx ends.
@@ -15,6 +16,8 @@ func (s *Session) Approve(ctx context.Context, ask control.AskApproval) control.
 	ask.Key, ask.Preapproved = rand.Text(), ask.Preapproved || s.Unattended
 	if ask.Preapproved {
 		ask.Payload = ""
+		s.Hub.Report(ask) // for the log; the agent need not wait for a hub that is down
+		return control.Decision{Choice: record.AllowOnce}
 	}
 	if len(ask.Payload) > control.MaxPayloadBytes {
 		return control.Decision{Why: fmt.Sprintf("a person cannot approve over %d KiB at once; do it in smaller steps", control.MaxPayloadBytes>>10)}

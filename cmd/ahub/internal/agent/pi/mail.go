@@ -31,9 +31,6 @@ type order struct {
 func (a *adapter) nextOrder(ctx context.Context, _ nothing) (next order, err error) {
 	a.await(ctx, a.takesMail)
 	taken, err := ask(ctx, a.hub, control.Take{Route: record.RouteSteer})
-	if taken.Revert != "" {
-		a.hub.Report(control.Send{To: []envelope.PeerID{envelope.User}, Text: "The undone turn is still in Pi's context; only /tree in its terminal can drop it."})
-	}
 	a.locked(func() {
 		if next.Interrupt = taken.Interrupt && a.turn != nil; next.Interrupt {
 			a.turn.halt = &control.TurnEnded{Ending: control.EndFailed, Reason: "the hub cancelled the turn"}
