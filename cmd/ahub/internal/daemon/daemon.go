@@ -109,7 +109,10 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	defer d.host.close()
 	snapshots := d.startJobs(ctx, settings)
 	defer d.host.jobs.Close()
-	crashed, err := d.startEngine(hub.Settings{Config: settings, Policy: d.routing.policy.Load, Root: p.Root, Snapshots: snapshots, Unattended: d.unattended})
+	warnings = append(warnings, d.useEndpoint(settings)...)
+	crashed, err := d.startEngine(hub.Settings{
+		Config: settings, Policy: d.routing.policy.Load, Root: p.Root, Snapshots: snapshots, Unattended: d.unattended, Condenser: d.host.jobs.Endpoint != nil,
+	})
 	if err == nil {
 		for _, warning := range warnings {
 			d.host.logf("CONFIG", "%s", warning)

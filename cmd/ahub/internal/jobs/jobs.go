@@ -1,13 +1,16 @@
-// Package jobs does the work that is too slow for a round: checks, snapshots, undos, diffs and file reads.
+// Package jobs does the work that is too slow for a round: checks, snapshots, undos, diffs, file reads
+// and questions to a model.
 package jobs
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"ahub/actors/msg"
+	"ahub/cmd/ahub/internal/endpoint"
 	"ahub/persistence/worktree"
 	"ahub/protocol/envelope"
 )
@@ -21,6 +24,7 @@ var errStopping = errors.New("the hub stopped")
 type lane struct {
 	kind laneKind
 	peer envelope.PeerID
+	id   string // gives a job that waits for no other a lane of its own
 }
 
 type laneKind int
@@ -32,10 +36,14 @@ const (
 	observeLane
 	desktopLane
 	refusalLane
+	modelLane
 )
 
 // Runner runs the jobs of one hub.
 type Runner struct {
+	// Endpoint answers msg.Condense and msg.Triage, which fail without one. Set it before the first job.
+	Endpoint *endpoint.Endpoint
+
 	root   string
 	deny   worktree.Denylist
 	finish func(owner msg.Address, job msg.Job, result msg.Message)
@@ -73,12 +81,21 @@ func (r *Runner) Start(owner msg.Address, job msg.Job) {
 	previous, finished := r.last[queue], make(chan struct{})
 	r.last[queue] = finished
 	r.running.Go(func() {
-		defer close(finished)
+		defer r.leave(queue, finished)
 		if previous != nil {
 			<-previous
 		}
 		r.finish(owner, job, run())
 	})
+}
+
+func (r *Runner) leave(queue lane, finished chan struct{}) {
+	close(finished)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.last[queue] == finished {
+		delete(r.last, queue)
+	}
 }
 
 func (r *Runner) plan(job msg.Job) (lane, func() msg.Message) {
@@ -95,6 +112,10 @@ func (r *Runner) plan(job msg.Job) (lane, func() msg.Message) {
 		return lane{kind: observeLane}, func() msg.Message { return r.reinstate(job) }
 	case msg.Announce:
 		return lane{kind: desktopLane}, func() msg.Message { return announce(r.checking, job) }
+	case msg.Condense:
+		return lane{kind: modelLane, id: job.ID}, func() msg.Message { return r.condense(r.checking, job) }
+	case msg.Triage:
+		return lane{kind: modelLane, id: fmt.Sprint(job.Task)}, func() msg.Message { return r.triage(r.checking, job) }
 	default:
 		return lane{kind: refusalLane}, func() msg.Message { return job.Failed("this hub cannot run it") }
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"ahub/cmd/ahub/internal/locate"
 )
@@ -31,6 +32,17 @@ func Find(dir string) (Project, error) {
 		return Project{}, fmt.Errorf("%s is a file; give --project a directory, such as %s", dir, filepath.Dir(path))
 	}
 	return Project{Root: locate.RootAround(path)}, nil
+}
+
+// Path returns the file that a setting names: absolute, below "~/", or else below the root.
+func (p Project) Path(setting string) string {
+	if home, err := os.UserHomeDir(); err == nil && (setting == "~" || strings.HasPrefix(setting, "~/")) {
+		return filepath.Join(home, setting[1:])
+	}
+	if filepath.IsAbs(setting) {
+		return filepath.Clean(setting)
+	}
+	return filepath.Join(p.Root, setting)
 }
 
 // ConfigFile returns the path of a file that people edit, such as config.json.
