@@ -35,6 +35,7 @@ type cli struct {
 	Pi     piCmd     `cmd:"" group:"Agents" help:"Run Pi as a peer."`
 	ACP    acpCmd    `cmd:"" group:"Agents" help:"Run any agent of the Agent Client Protocol as a headless peer."`
 	Kimi   kimiCmd   `cmd:"" group:"Agents" help:"Run Kimi as a headless peer."`
+	Local  localCmd  `cmd:"" group:"Agents" help:"Run the local worker, on a model endpoint of your own."`
 	MCP    mcpCmd    `cmd:"" group:"Agents" help:"Serve the hub's tools on stdio, which makes any MCP client a peer."`
 	Pause  pauseCmd  `cmd:"" group:"Agents" help:"Hold a peer's mail."`
 	Resume resumeCmd `cmd:"" group:"Agents" help:"Let a paused peer's mail flow again."`
@@ -58,6 +59,7 @@ type cli struct {
 
 	Remember rememberCmd `cmd:"" group:"Notes" help:"Save a note for every peer."`
 	Recall   recallCmd   `cmd:"" group:"Notes" help:"Search the notes."`
+	Ask      askCmd      `cmd:"" group:"Notes" help:"Have a model answer a question from the board, the notes and the log."`
 
 	Turns  turnsCmd  `cmd:"" group:"History" help:"List the recent turns and the files that they changed."`
 	Undo   undoCmd   `cmd:"" group:"History" help:"Put back what a turn changed."`

@@ -63,7 +63,9 @@ func alertsOf(status control.Status, now envelope.Millis) []string {
 			"      ahub queue show "+row.ID+"\n"+resolveHint(row, "      ")))
 	}
 	for _, peer := range status.Peers {
-		if peer.Waiting != "" {
+		if peer.Waiting != "" && peer.Kind == record.KindLocal {
+			alerts = append(alerts, fmt.Sprintf("%s is held up by its endpoint (%s); see .agenthub/state/peer-%[1]s.log", peer.ID, Line(peer.Waiting)))
+		} else if peer.Waiting != "" {
 			alerts = append(alerts, fmt.Sprintf("%s waits for you at a prompt in its terminal: %s", peer.ID, Line(peer.Waiting)))
 		}
 		if peer.Quiet {
