@@ -71,6 +71,7 @@ func TestReviewsLeaveAPausedPeerAndRoutingFollowsHeadroom(t *testing.T) {
 	ann.Call("hub_task_propose", args{"title": "Parse flags", "owner": "ann"})
 	contains(t, ann.Call("hub_task_done", args{"id": 1, "summary": "done"}), "reviewer bob")
 	p.Run("budget", "set", "bob", "1")
+	awaitState(t, p, "bob", record.Paused)
 	contains(t, cy.Call("hub_inbox", nil), "Review task #1")
 
 	p.Run("budget", "set", "ann", "0.2", "--resets-in", "4h")

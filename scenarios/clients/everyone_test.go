@@ -71,8 +71,11 @@ func TestFiveKindsOfPeerWorkOneBoard(t *testing.T) {
 	if !asked["pi"] || !asked["local"] || !asked["qwen"] {
 		t.Errorf("these asked for approval: %v", asked)
 	}
-	hubtest.Eventually(t, "nothing is left to deliver", func() bool {
-		return !slices.ContainsFunc(r.Status().Peers, func(p control.PeerStatus) bool { return p.State != record.Idle || p.Queued > 0 })
+	for _, o := range team {
+		r.Run("pause", string(o.peer)) // so that no request is cut short by the stop
+	}
+	hubtest.Eventually(t, "no turn runs", func() bool {
+		return !slices.ContainsFunc(r.Status().Peers, func(p control.PeerStatus) bool { return p.Turn != "" })
 	})
 	for _, o := range team {
 		hubtest.Contains(t, r.Read(string(o.peer)+".txt"), "by "+string(o.peer))
