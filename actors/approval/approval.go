@@ -19,6 +19,7 @@ import (
 
 const (
 	maxPerPeer = 32
+	maxDecided = 1024 // whose endings can still be asked for
 	// maxAlwaysChars is the longest payload that a person is taken to have read well enough to allow for good.
 	maxAlwaysChars = 600
 )
@@ -33,6 +34,13 @@ type Settings struct {
 type Actor struct {
 	settings Settings
 	open     []*request
+	decided  []*record.Decided // oldest first
+}
+
+// Stored is the part of the store that the actor is built from.
+type Stored struct {
+	Open    []*record.Permission
+	Decided []*record.Decided
 }
 
 type request struct {
@@ -42,9 +50,9 @@ type request struct {
 }
 
 // New returns the actor. Nobody waits for the stored requests any more, so it drops them when it starts.
-func New(settings Settings, stored []*record.Permission) *Actor {
-	a := &Actor{settings: settings}
-	for _, permission := range stored {
+func New(settings Settings, stored Stored) *Actor {
+	a := &Actor{settings: settings, decided: stored.Decided}
+	for _, permission := range stored.Open {
 		a.open = append(a.open, &request{Permission: *permission})
 	}
 	return a
@@ -57,7 +65,7 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.serve(s, m)
 	case msg.Started:
 		for _, r := range a.take(s, func(*request) bool { return true }) {
-			r.end(s, "withdrawn", control.Decision{})
+			a.end(s, r, "withdrawn", control.Decision{})
 		}
 	case msg.DropApprovals:
 		for _, r := range a.take(s, func(r *request) bool { return r.Peer == m.Peer }) {
@@ -65,12 +73,12 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 				s.Refuse(r.call, control.Errorf(control.CodeOffline, "%s went offline", r.Peer))
 				r.call = 0
 			}
-			r.end(s, "withdrawn", control.Decision{Why: "the turn ended before a person decided"})
+			a.end(s, r, "withdrawn", control.Decision{Why: "the turn ended before a person decided"})
 		}
 	case msg.ApprovalOverdue:
 		for _, r := range a.take(s, func(r *request) bool { return r.ID == m.ID }) {
 			s.Mark(msg.MarkApprovalExpired)
-			r.end(s, "expired", control.Decision{Why: fmt.Sprintf("nobody approved it within %d s, so it was cancelled", a.settings.TimeoutS)})
+			a.end(s, r, "expired", control.Decision{Why: fmt.Sprintf("nobody approved it within %d s, so it was cancelled", a.settings.TimeoutS)})
 		}
 	}
 }
@@ -81,9 +89,11 @@ func (a *Actor) serve(s *engine.Step, m msg.Request) {
 		a.ask(s, m, command)
 	case control.Permit:
 		a.permit(s, m.Call, command)
+	case control.Settle:
+		a.settle(s, m.Call, command)
 	case control.WithdrawApproval:
 		for _, r := range a.take(s, func(r *request) bool { return r.Peer == m.Caller.Peer && r.key == command.Key }) {
-			r.end(s, "withdrawn", control.Decision{Why: "it was withdrawn"})
+			a.end(s, r, "withdrawn", control.Decision{Why: "it was withdrawn"})
 		}
 		s.Reply(m.Call, control.Done{})
 	}
@@ -113,7 +123,7 @@ func (a *Actor) ask(s *engine.Step, m msg.Request, ask control.AskApproval) {
 	timeout := time.Duration(a.settings.TimeoutS) * time.Second
 	r := &request{key: ask.Key, call: m.Call, Permission: record.Permission{
 		ID: s.NewID()[:8], Peer: peer, Tool: tool, Payload: ask.Payload, Private: m.Caller.Private,
-		Options: []record.ChoiceKind{record.AllowOnce, record.RejectOnce}, ExpiresAt: s.Now().Add(timeout),
+		Options: []record.ChoiceKind{record.AllowOnce, record.RejectOnce}, AskedAt: s.Now(), ExpiresAt: s.Now().Add(timeout),
 	}}
 	if ask.Always && ask.Payload != "" && utf8.RuneCountInString(ask.Payload) <= maxAlwaysChars {
 		r.Options = slices.Insert(r.Options, 1, record.AllowAlways)
@@ -140,13 +150,35 @@ func (a *Actor) permit(s *engine.Step, call msg.Call, permit control.Permit) {
 		s.Refuse(call, control.Refusef("approval %s has no option %q; choose from %v", r.ID, envelope.Clip(string(permit.Choice), 40), r.Options))
 		return
 	}
-	a.take(s, func(other *request) bool { return other == r })
-	if permit.Choice.Allows() {
-		r.end(s, "allowed", control.Decision{Choice: permit.Choice})
-	} else {
-		r.end(s, "denied", control.Decision{Choice: permit.Choice, Why: "a person denied it"})
-	}
+	a.decide(s, r.ID, permit.Choice, "")
 	s.Reply(call, control.Permitted{Peer: r.Peer, Tool: r.Tool, Choice: permit.Choice})
+}
+
+func (a *Actor) settle(s *engine.Step, call msg.Call, settle control.Settle) {
+	choice := record.RejectOnce
+	if settle.Allow {
+		choice = record.AllowOnce
+	}
+	open := a.decide(s, settle.ID, choice, envelope.Clip(envelope.OneLine(settle.Reason), 500))
+	for _, decided := range slices.Backward(a.decided) {
+		if decided.ID == settle.ID {
+			s.Reply(call, control.Settled{Decided: *decided, Already: !open})
+			return
+		}
+	}
+	s.Refuse(call, control.UnknownApproval(settle.ID))
+}
+
+// decide reports whether the request was still open.
+func (a *Actor) decide(s *engine.Step, id string, choice record.ChoiceKind, reason string) (open bool) {
+	for _, r := range a.take(s, func(r *request) bool { return r.ID == id }) {
+		if open = true; choice.Allows() {
+			a.end(s, r, "allowed", control.Decision{Choice: choice})
+		} else {
+			a.end(s, r, "denied", control.Decision{Choice: choice, Why: strings.TrimSuffix("a person denied it: "+reason, ": ")})
+		}
+	}
+	return open
 }
 
 // take removes and returns the chosen requests.
@@ -163,7 +195,16 @@ func (a *Actor) take(s *engine.Step, chosen func(*request) bool) (taken []*reque
 	return taken
 }
 
-func (r *request) end(s *engine.Step, how string, decision control.Decision) {
+func (a *Actor) end(s *engine.Step, r *request, how string, decision control.Decision) {
+	decided := &record.Decided{ID: r.ID, Choice: decision.Choice, At: s.Now()}
+	if last := len(a.decided) - 1; last >= 0 {
+		decided.Seq = a.decided[last].Seq + 1
+	}
+	if a.decided = append(a.decided, decided); len(a.decided) > maxDecided {
+		s.Delete(a.decided[0].Key())
+		a.decided = a.decided[1:]
+	}
+	s.Put(decided)
 	s.Delete(r.Key())
 	s.Emit(event.Approval{ID: r.ID, Peer: r.Peer, Event: how})
 	s.Noticef("APPROVAL", "approval %s (%s, %s): %s", r.ID, r.Peer, r.Tool, how)

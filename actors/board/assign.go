@@ -14,12 +14,13 @@ import (
 
 // wish is what is asked of routing beyond the task itself.
 type wish struct {
-	named    envelope.PeerID
-	claim    bool // named asks for it itself, so an earlier decline is no bar
-	escalate bool
-	former   envelope.PeerID // who must not get it again
-	freeOnly bool            // only a peer with nothing else to do will do
-	explain  bool
+	named     envelope.PeerID
+	claim     bool // named asks for it itself, so an earlier decline is no bar
+	escalate  bool
+	former    envelope.PeerID   // who must not get it again
+	freeOnly  bool              // only a peer with nothing else to do will do
+	exhausted []envelope.PeerID // whose execution budgets would stop them
+	explain   bool
 }
 
 // candidate is a peer as routing sees it, for one class of task.
@@ -134,6 +135,8 @@ func (at situation) barsOwner(c *candidate, listed bool) string {
 		return "the task holds PII, which only a local worker may see"
 	case c.Kind.Worker() && at.policy.Classes[at.task.Class].NoWorkers:
 		return noWorkers
+	case slices.Contains(at.exhausted, c.Peer):
+		return "its execution budget is exhausted"
 	case c.Peer == at.former:
 		return "the task is leaving it"
 	case slices.Contains(at.task.Decliners, c.Peer) && !at.claim:

@@ -40,6 +40,7 @@ type Stored struct {
 	Reviews    []*record.Reviews
 	Approvals  []*record.Approval
 	Quotas     []*record.Quota
+	Dispatches []*record.Dispatch
 	Notes      []*record.Note // the newest NoteWindow of each prefix
 }
 
@@ -58,6 +59,7 @@ type Actor struct {
 	stages      stages
 	conflicts   map[conflictKey]bool // those that this run has announced
 	quotas      map[envelope.PeerID]record.Quota
+	dispatches  []*record.Dispatch // oldest first
 	triageRests bool
 }
 
@@ -75,7 +77,7 @@ func New(settings Settings, stored Stored) *Actor {
 		Settings: settings, board: *stored.Board, records: newRecords(stored), notebook: newNotebook(stored.Notes),
 		peers: map[envelope.PeerID]msg.Presence{}, cancelled: map[envelope.TaskID]bool{}, conflicts: map[conflictKey]bool{},
 		cohorts: newCohorts(stored.Cohorts), load: map[envelope.PeerID]int{}, sweeper: sweeper{absences: map[envelope.PeerID]int{}},
-		stages: newStages(), quotas: map[envelope.PeerID]record.Quota{},
+		stages: newStages(), quotas: map[envelope.PeerID]record.Quota{}, dispatches: stored.Dispatches,
 	}
 	for _, quota := range stored.Quotas {
 		a.quotas[quota.Peer] = *quota
@@ -142,6 +144,10 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.collided(s, m)
 	case msg.AskDuties:
 		s.Send(msg.Peer(m.Peer), msg.Duties{Call: m.Call, Lines: a.briefing(m.Peer)})
+	case msg.Dispatch:
+		if refusal := a.dispatch(s, m); refusal != nil {
+			s.Refuse(m.Call, refusal)
+		}
 	case msg.AskTenures:
 		s.Send(msg.Budget, a.tenures(m))
 	case msg.QuotaChanged:

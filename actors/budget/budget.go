@@ -75,6 +75,9 @@ func (a *Actor) serve(s *engine.Step, m msg.Metered) {
 	case control.Admit:
 		a.admit(s, m, command.Unit)
 		return
+	case control.Dispatch:
+		s.Send(msg.Board, msg.Dispatch{Request: m.Request, Exhausted: a.exhausted(s.Now(), command.Task)})
+		return
 	case control.Checkpoint:
 		a.checkpoint(s, m, command.Summary)
 		return

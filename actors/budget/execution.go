@@ -38,6 +38,17 @@ func (a *Actor) applying(peer envelope.PeerID, tasks []envelope.TaskID) (budgets
 	return budgets
 }
 
+// exhausted returns the workers whose first model call for a task would be refused.
+func (a *Actor) exhausted(now envelope.Millis, task envelope.TaskID) (peers []envelope.PeerID) {
+	barred := func(b *record.Budget) bool { return b.Bars(record.ModelCalls, now) != "" }
+	for _, peer := range slices.Sorted(maps.Keys(a.kinds)) {
+		if a.kinds[peer].Worker() && slices.ContainsFunc(a.applying(peer, []envelope.TaskID{task}), barred) {
+			peers = append(peers, peer)
+		}
+	}
+	return peers
+}
+
 // admit charges a call to every budget that applies, or to none.
 func (a *Actor) admit(s *engine.Step, m msg.Metered, unit record.Unit) {
 	if unit != record.ModelCalls && unit != record.ToolCalls {

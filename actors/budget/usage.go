@@ -75,7 +75,7 @@ func (a *Actor) count(s *engine.Step, peer envelope.PeerID, u event.Usage) *cont
 	s.Emit(u)
 	if tokens, known := u.Tokens(); known {
 		s.Emit(event.Tokens{Peer: peer, N: tokens})
-		s.Send(msg.Peer(peer), msg.Spent{Tokens: tokens})
+		s.Send(msg.Peer(peer), msg.Spent{Tokens: tokens, Usage: u})
 	}
 	return nil
 }

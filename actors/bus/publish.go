@@ -171,7 +171,7 @@ func (a *Actor) audience(e *envelope.Envelope) []envelope.PeerID {
 func (a *Actor) notify(s *engine.Step, m msg.Notify) {
 	e := envelope.Envelope{
 		ID: s.NewID(), Trace: s.NewID(), From: envelope.Hub, To: []envelope.PeerID{m.To},
-		Kind: m.Kind, Priority: m.Priority, Body: m.Body, SentAt: s.Now(), Task: m.Task, Private: m.Private,
+		Kind: m.Kind, Priority: m.Priority, Body: m.Body, SentAt: s.Now(), Task: m.Task, Private: m.Private, Prompt: m.Prompt,
 	}
 	if !m.Private { // a summary, a path or a check's output may hold what the task itself does not
 		e.Body = a.policy.Screen(e.Body)

@@ -56,9 +56,10 @@ func (settings Settings) Assemble(r engine.Reader) ([]engine.Placed, error) {
 		load(r, record.CohortPrefix, &cohorts), load(r, record.OwnLinesPrefix, &watched.Lines), load(r, record.LostEditPrefix, &watched.Lost))
 	watched.Cohorts = tasks.Cohorts
 	meters := budget.Stored{Peers: mail.Peers, Quotas: tasks.Quotas}
-	var permissions []*record.Permission
+	var approvals approval.Stored
 	guardsErr := errors.Join(
-		load(r, record.BudgetPrefix, &meters.Budgets), load(r, record.UsageMarkPrefix, &meters.Marks), load(r, record.PermissionPrefix, &permissions))
+		load(r, record.BudgetPrefix, &meters.Budgets), load(r, record.UsageMarkPrefix, &meters.Marks),
+		load(r, record.PermissionPrefix, &approvals.Open), load(r, record.DecidedPrefix, &approvals.Decided))
 	if err := cmp.Or(mailErr, messagesErr, tasksErr, turnsErr, factsErr, guardsErr); err != nil {
 		return nil, err
 	}
@@ -77,7 +78,7 @@ func (settings Settings) Assemble(r engine.Reader) ([]engine.Placed, error) {
 		{Address: msg.Bus, Actor: bus.New(c, policy, mail, newPeer)},
 		{Address: msg.Board, Actor: board.New(boardSettings, tasks)},
 		{Address: msg.Turns, Actor: turns.New(c.Snapshots.Keep, recent, tasks.Live)},
-		{Address: msg.Approvals, Actor: approval.New(approval.Settings{Approvals: c.Approvals, Unattended: settings.Unattended}, permissions)},
+		{Address: msg.Approvals, Actor: approval.New(approval.Settings{Approvals: c.Approvals, Unattended: settings.Unattended}, approvals)},
 		{Address: msg.Budget, Actor: budget.New(c.Budget, meters)},
 	}
 	for _, stored := range cohorts { // before the peers, so that a restart is what lifts them
@@ -113,7 +114,7 @@ func loadBoard(r engine.Reader, peers []*record.Peer) (board.Stored, error) {
 		load(r, record.LiveTaskPrefix, &stored.Live), load(r, record.FootprintPrefix, &stored.Footprints),
 		load(r, record.CancelledPrefix, &stored.Cancelled), load(r, record.StandingPrefix, &stored.Standings),
 		load(r, record.CohortPrefix, &stored.Cohorts), load(r, record.ReviewsPrefix, &stored.Reviews), load(r, record.ApprovalPrefix, &stored.Approvals),
-		load(r, record.QuotaPrefix, &stored.Quotas),
+		load(r, record.QuotaPrefix, &stored.Quotas), load(r, record.DispatchPrefix, &stored.Dispatches),
 	)
 	return stored, err
 }

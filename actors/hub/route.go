@@ -58,7 +58,7 @@ func Permit(caller msg.Caller, command control.Command) *control.Error {
 	case control.Pause, control.StopPeer, control.Resolve, control.Shutdown, control.Cancel, control.Assign, control.Escalate, control.Undo,
 		control.ListCohorts, control.ListLost, control.RestoreLost, control.ListTurns, control.ListQueue, control.ShowRow, control.Tail,
 		control.ListFaults, control.SetFault, control.ClearFault,
-		control.Permit, control.ListApprovals, control.ResumeQuota, control.ConfigureBudget, control.DisableBudget:
+		control.Permit, control.Settle, control.Dispatch, control.ListApprovals, control.ResumeQuota, control.ConfigureBudget, control.DisableBudget:
 		if !console {
 			return forPerson(caller)
 		}
@@ -103,9 +103,9 @@ func Route(store engine.Store, r msg.Request, id control.RequestID) (engine.Inpu
 		in.To = msg.Facts
 	case control.Undo:
 		in.To = msg.Turns
-	case control.Permit:
+	case control.Permit, control.Settle:
 		in.To = msg.Approvals
-	case control.ConfigureBudget, control.DisableBudget:
+	case control.ConfigureBudget, control.DisableBudget, control.Dispatch:
 		in.To = msg.Budget
 	case control.Receipt, control.TurnStarted, control.TurnEnded, control.ReportUsage:
 		in.Observed = r.Caller.IsHook() // which cannot send it again

@@ -2,6 +2,7 @@ package msg
 
 import (
 	"ahub/protocol/envelope"
+	"ahub/protocol/event"
 	"ahub/protocol/record"
 )
 
@@ -19,6 +20,7 @@ type Metered struct {
 type Spent struct {
 	message
 	Tokens int64
+	Usage  event.Usage
 	Peer   envelope.PeerID
 	Tasks  []envelope.TaskID
 }

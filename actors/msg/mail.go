@@ -39,6 +39,7 @@ type Notify struct {
 	Offer     bool // it hands Task to the recipient, and Withdraw can take it back
 	Passive   bool // it starts no turn
 	Private   bool
+	Prompt    bool // from a dispatch
 	Condition record.Condition
 }
 

@@ -16,6 +16,7 @@ const (
 	MarkNotEscalated       Mark = "task/not-escalated"
 	MarkEditConflict       Mark = "board/edit-conflict"
 	MarkConcurrentEdit     Mark = "board/concurrent-edit"
+	MarkDispatchRepeated   Mark = "board/dispatch-repeated"
 	MarkUndone             Mark = "turns/undone"
 	MarkNoticeHeld         Mark = "cohort/notice-held"
 	MarkHeldWentStale      Mark = "cohort/held-went-stale"
@@ -40,7 +41,7 @@ const (
 var Marks = []Mark{
 	MarkRateLimited, MarkQueueFull, MarkHopCap,
 	MarkNeedsReview, MarkGaveUp, MarkWatchdogCancelled, MarkStaleDropped, MarkNoSummary,
-	MarkNotEscalated, MarkEditConflict, MarkConcurrentEdit, MarkUndone,
+	MarkNotEscalated, MarkEditConflict, MarkConcurrentEdit, MarkDispatchRepeated, MarkUndone,
 	MarkNoticeHeld, MarkHeldWentStale, MarkIntegrated, MarkUnresolved, MarkCheckOutdated, MarkRevisedDuringFence,
 	MarkPathLost, MarkLookFailed, MarkEditLost, MarkEditRestored,
 	MarkApprovalExpired, MarkBudgetExhausted, MarkUsageRepeated, MarkCheckpointed, MarkCheckpointMissed, MarkHandedOff, MarkQuotaReset,

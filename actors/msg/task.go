@@ -222,3 +222,23 @@ type Answered struct {
 	By   envelope.PeerID
 	Text string
 }
+
+// Dispatch is a cockpit's request, with the workers whose execution budgets would stop them on its task.
+type Dispatch struct {
+	Request
+	Exhausted []envelope.PeerID
+}
+
+// Dispatched gives a task its class and owner from an admitted dispatch.
+type Dispatched struct {
+	message
+	Class     record.Class
+	Placement Placement
+	Prompt    string
+}
+
+// Instruct has a task send a dispatch's prompt, once its offer has gone out.
+type Instruct struct {
+	message
+	Prompt string
+}

@@ -1,6 +1,7 @@
 package peer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ type watch struct {
 // openTurn makes the peer busy. opener is the route of the delivery that starts the turn, if one does.
 func (a *Actor) openTurn(s *engine.Step, opener record.Route) {
 	p := &a.peer
-	p.Turns++
+	p.Turns, p.LastTurn = p.Turns+1, nil
 	p.Turn = &record.Turn{Name: fmt.Sprintf("%s#%d.%d", p.ID, s.Run(), p.Turns), StartedAt: s.Now(), Opener: opener}
 	a.changed, a.watch = true, watch{}
 	s.Emit(event.TurnStart{Peer: p.ID, Turn: p.Turn.Name})
@@ -75,7 +76,9 @@ func (a *Actor) closeTurn(s *engine.Step, ending control.Ending) {
 		s.Emit(event.TurnEnd{Peer: a.peer.ID, Turn: turn.Name, Ms: max(0, int64(s.Now()-turn.StartedAt)), Ending: string(ending), Tokens: turn.Tokens})
 	}
 	a.dropApprovals(s, false)
-	a.peer.Turn, a.changed = nil, true
+	last := a.peer.Turn
+	last.EndedAt, last.Ending, last.Parent, last.Native = max(s.Now(), last.StartedAt), string(ending), nil, ""
+	a.peer.Turn, a.peer.LastTurn, a.changed = nil, last, true
 	a.reportActivity(s)
 }
 
@@ -88,6 +91,9 @@ func (a *Actor) joinTurn(e *entry) {
 	turn := a.peer.Turn
 	e.HandOver.Turn, e.HandOver.NativeTurn = turn.Name, turn.Native
 	turn.Parent, a.changed = parentOf(e.messages), true
+	for _, m := range e.messages {
+		turn.Task = cmp.Or(m.Task, turn.Task)
+	}
 }
 
 // begin notes that the client really runs the open turn.

@@ -1,6 +1,7 @@
 package peer
 
 import (
+	"cmp"
 	"slices"
 
 	"ahub/actors/engine"
@@ -69,12 +70,20 @@ func (a *Actor) meter(s *engine.Step, r msg.Request) {
 }
 
 func (a *Actor) spent(s *engine.Step, m msg.Spent) {
-	if a.peer.Turn != nil {
-		a.peer.Turn.Tokens += m.Tokens
-		a.changed = true
+	if turn := a.peer.Turn; turn != nil {
+		turn.Tokens, turn.Input, turn.Output = turn.Tokens+m.Tokens, plus(turn.Input, m.Usage.InputTokens), plus(turn.Output, m.Usage.OutputTokens)
+		turn.Model, turn.SpentAt, a.changed = cmp.Or(m.Usage.ServedModel, turn.Model), s.Now(), true
 	}
 	m.Peer, m.Tasks = a.peer.ID, a.peer.Scope.Tasks
 	s.Send(msg.Budget, m)
+}
+
+// plus adds counters that may be unknown.
+func plus(sum, n *int64) *int64 {
+	if sum == nil || n == nil {
+		return cmp.Or(sum, n)
+	}
+	return new(*sum + *n)
 }
 
 func (a *Actor) fileAnswer(s *engine.Step, text string) {

@@ -31,6 +31,15 @@ func (a *Actor) open(s *engine.Step, m msg.Opened) {
 	}
 }
 
+func (a *Actor) dispatched(s *engine.Step, m msg.Dispatched) {
+	t := &a.task
+	t.Class, t.Triaging = m.Class, false
+	if a.record(s, envelope.User, record.TaskDispatched, ""); m.Placement.Owner != t.Owner {
+		a.move(s, msg.OwnerFound{Move: msg.Move{Cause: msg.Cause{By: envelope.User}, Event: record.TaskReassigned}, Placement: m.Placement})
+	}
+	s.WhenQuiet(msg.Instruct{Prompt: cmp.Or(m.Prompt, "Go on with it.")})
+}
+
 func (a *Actor) classify(s *engine.Step, m msg.Classified) {
 	t := &a.task
 	if !t.Triaging {

@@ -64,15 +64,18 @@ type Envelope struct {
 	SentAt   Millis   `json:"ts"`
 	Task     TaskID   `json:"task,omitzero"`
 	Private  bool     `json:"private,omitzero"` // about a PII task; only its recipient sees the body
+	Prompt   bool     `json:"prompt,omitzero"`  // from a dispatch, which is never echoed
 }
 
 // Public returns e as the log, the console and listings may show it.
 func (e *Envelope) Public() *Envelope {
-	if !e.Private {
+	if !e.Private && !e.Prompt {
 		return e
 	}
 	stub := *e
-	stub.Body = fmt.Sprintf("[pii] see `ahub task show %d`", e.Task)
+	if stub.Body = "[the prompt of a dispatch]"; e.Private {
+		stub.Body = fmt.Sprintf("[pii] see `ahub task show %d`", e.Task)
+	}
 	return &stub
 }
 

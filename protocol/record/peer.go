@@ -57,6 +57,7 @@ type Peer struct {
 	Preface     []string `json:"preface,omitempty"`
 	ContextPath string   `json:"contextPath,omitzero"` // how facts verifiably reach its model
 	Turn        *Turn    `json:"turn,omitzero"`
+	LastTurn    *Turn    `json:"lastTurn,omitzero"` // until the next opens
 	Turns       int      `json:"turns,omitzero"`
 	HandOvers   uint64   `json:"handOvers,omitzero"`
 	Exhausted   int      `json:"exhausted,omitzero"` // undeliverable deliveries in a row
@@ -113,8 +114,17 @@ type Turn struct {
 	Begun     bool            `json:"begun,omitzero"`   // the client confirmed that it runs
 	Parent    *Parent         `json:"parent,omitzero"`  // what a message sent now replies to
 	Waiting   string          `json:"waiting,omitzero"` // the prompt at which it waits for a person
-	Tokens    int64           `json:"tokens,omitzero"`
-	Quiet     bool            `json:"quiet,omitzero"` // the watchdog saw no sign of life
+	Quiet     bool            `json:"quiet,omitzero"`   // the watchdog saw no sign of life
+	Task      envelope.TaskID `json:"task,omitzero"`    // that it was last handed a message about
+	// What its model calls have reported so far.
+	Tokens  int64           `json:"tokens,omitzero"`
+	Input   *int64          `json:"input,omitzero"`
+	Output  *int64          `json:"output,omitzero"`
+	Model   string          `json:"model,omitzero"`
+	SpentAt envelope.Millis `json:"spentAt,omitzero"`
+	// These are set once it is a LastTurn.
+	EndedAt envelope.Millis `json:"endedAt,omitzero"`
+	Ending  string          `json:"ending,omitzero"` // unless it completed
 }
 
 // Parent is the message that a reply continues.

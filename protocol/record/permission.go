@@ -25,6 +25,7 @@ type Permission struct {
 	Payload   string          `json:"payload,omitzero"`
 	Private   bool            `json:"private,omitzero"` // it comes from a PII turn
 	Options   []ChoiceKind    `json:"options"`
+	AskedAt   envelope.Millis `json:"askedAt"`
 	ExpiresAt envelope.Millis `json:"expiresAt"`
 }
 
@@ -38,3 +39,14 @@ func (p Permission) Public() *Permission {
 	}
 	return &p
 }
+
+// Decided is how a Permission ended. Without a choice, it expired or was withdrawn.
+type Decided struct {
+	Seq    uint64          `json:"seq"`
+	ID     string          `json:"id"`
+	Choice ChoiceKind      `json:"choice,omitzero"`
+	At     envelope.Millis `json:"at"`
+}
+
+// Key implements Record.
+func (d *Decided) Key() string { return DecidedPrefix + sortable(d.Seq) }

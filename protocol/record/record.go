@@ -42,6 +42,8 @@ const (
 	LostEditPrefix     = "lines/lost/"
 	HistoryPrefix      = "task/history/"
 	PermissionPrefix   = "permission/"
+	DecidedPrefix      = "decided/"
+	DispatchPrefix     = "dispatch/"
 	QuotaPrefix        = "budget/quota/"
 	BudgetPrefix       = "budget/execution/"
 	UsageMarkPrefix    = "budget/usage/"

@@ -185,6 +185,7 @@ type TaskEvent string
 // The events of a task's history.
 const (
 	TaskProposed              TaskEvent = "proposed"
+	TaskDispatched            TaskEvent = "dispatched"
 	TaskTriaged               TaskEvent = "triaged"
 	TaskClassDefaulted        TaskEvent = "class defaulted"
 	TaskAnswered              TaskEvent = "answer"

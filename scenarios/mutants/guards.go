@@ -7,8 +7,8 @@ var guardMutants = []mutant{
 	{
 		name: "approval/expiry-allows", breaks: sim.ApprovalIsExact, file: "approval/approval.go",
 		bug:         "a request that nobody answers is allowed",
-		snippet:     `r.end(s, "expired", control.Decision{`,
-		replacement: `r.end(s, "expired", control.Decision{Choice: r.Options[0], `,
+		snippet:     `a.end(s, r, "expired", control.Decision{`,
+		replacement: `a.end(s, r, "expired", control.Decision{Choice: r.Options[0], `,
 	},
 	{
 		name: "approval/answer-misplaced", breaks: sim.ApprovalIsExact, file: "approval/approval.go",
