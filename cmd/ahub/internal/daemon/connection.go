@@ -128,6 +128,10 @@ func (c *connection) handle(ctx context.Context, line []byte) {
 		c.refuse(request.N, refusal)
 		return
 	}
+	c.execute(ctx, request, command)
+}
+
+func (c *connection) execute(ctx context.Context, request control.Request, command control.Command) {
 	switch command := command.(type) {
 	case control.Hello:
 		c.hello(request.N, command)
@@ -140,6 +144,10 @@ func (c *connection) handle(ctx context.Context, line []byte) {
 		go c.taskDiff(ctx, request.N, command)
 	case control.ListFaults, control.SetFault, control.ClearFault:
 		c.fault(request.N, command)
+	case control.OpenUI:
+		c.openUI(request.N, command)
+	case control.RevokeUI:
+		c.revokeUI(request.N)
 	case control.Abandon:
 		c.mu.Lock()
 		call, waiting := c.takes[command.N]

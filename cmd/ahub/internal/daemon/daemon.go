@@ -18,6 +18,7 @@ import (
 	"ahub/cmd/ahub/internal/build"
 	"ahub/cmd/ahub/internal/lifecycle"
 	"ahub/cmd/ahub/internal/project"
+	"ahub/cmd/ahub/internal/web"
 	"ahub/persistence/store"
 	"ahub/protocol/config"
 	"ahub/protocol/control"
@@ -48,6 +49,8 @@ type Options struct {
 type daemon struct {
 	project    project.Project
 	store      *store.Store
+	commits    *web.Store // the same store, as the engine writes to it
+	web        *web.Server
 	host       *host
 	tracer     *ancestry.Tracer
 	runsChecks bool
@@ -105,7 +108,8 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	}
 	d.tracer = ancestry.NewTracer(p)
 	d.runsChecks = slices.ContainsFunc(record.Classes, func(class record.Class) bool { return settings.Checks.For(class) != "" })
-	d.host = newHost(p, d.admit)
+	d.commits = web.Watch(d.store)
+	d.host = newHost(p, d.admit, d.commits.Signal)
 	defer d.host.close()
 	snapshots := d.startJobs(ctx, settings)
 	defer d.host.jobs.Close()
@@ -122,7 +126,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 		}
 		go watchProject(ctx, held, shutdown)
 		plan, notes := d.planLaunches(settings, crashed, options.Starter)
-		warnings = append(warnings, notes...)
+		warnings = slices.Concat(warnings, notes, d.startWeb(settings))
 		err = d.serve(ctx, plan, func() {
 			options.Ready(lifecycle.Started{PID: os.Getpid(), Coordination: d.mode, Failpoints: faults != nil, Unattended: d.unattended, Crashed: crashed, Warnings: warnings})
 		})
@@ -147,7 +151,7 @@ func (d *daemon) startEngine(settings hub.Settings) (crashed bool, err error) {
 		return false, err
 	}
 	started, meta, err := engine.Start(engine.Options{
-		System: engine.NewSystem(), Store: d.store, Host: d.host, Assemble: settings.Assemble, Faults: d.faults,
+		System: engine.NewSystem(), Store: d.commits, Host: d.host, Assemble: settings.Assemble, Faults: d.faults,
 	})
 	if err != nil {
 		return false, err
@@ -165,6 +169,7 @@ func (d *daemon) startEngine(settings hub.Settings) (crashed bool, err error) {
 func (d *daemon) serve(ctx context.Context, plan launches, ready func()) error {
 	server, err := d.listen()
 	if err != nil {
+		d.web.Close()
 		return errors.Join(err, d.stopEngine())
 	}
 	writing, stopWriting := context.WithCancel(context.WithoutCancel(ctx))
@@ -178,6 +183,7 @@ func (d *daemon) serve(ctx context.Context, plan launches, ready func()) error {
 	if d.faults != nil {
 		d.faults.ClearAll() // or a delay would hold up the stop
 	}
+	d.web.Close()
 	d.stopHeadlessPeers()
 	d.host.jobs.Close()
 	server.refuseNew()

@@ -22,6 +22,7 @@ import (
 // host is the real world around the engine.
 type host struct {
 	admit    func(engine.Input)
+	recorded func()
 	jobs     *jobs.Runner
 	events   *eventfile.File
 	log      *eventfile.File
@@ -33,9 +34,9 @@ type host struct {
 	waiting map[msg.Call]func(engine.Reply)
 }
 
-func newHost(p project.Project, admit func(engine.Input)) *host {
+func newHost(p project.Project, admit func(engine.Input), recorded func()) *host {
 	return &host{
-		admit: admit, events: eventfile.New(p.EventFile()), log: eventfile.New(p.LogFile()),
+		admit: admit, recorded: recorded, events: eventfile.New(p.EventFile()), log: eventfile.New(p.LogFile()),
 		buffers: sync.Pool{New: func() any { return new([]byte) }}, waiting: map[msg.Call]func(engine.Reply){},
 	}
 }
@@ -51,6 +52,7 @@ func (h *host) Random() uint64 { return rand.Uint64() }
 
 // Record goes on if a file cannot be written: the store has what matters.
 func (h *host) Record(events []byte, notes []engine.Note) {
+	defer h.recorded()
 	if len(events) > 0 {
 		report(h.events.Append(events))
 	}

@@ -41,7 +41,7 @@ func (f *routingFile) load(p project.Project) (warnings []string, err error) {
 
 func dependsOnRouting(command control.Command) bool {
 	switch command.(type) {
-	case control.Propose, control.TaskCommand, control.Remember, control.Explain:
+	case control.Propose, control.TaskCommand, control.Remember, control.Explain, control.Dispatch:
 		return true
 	}
 	return false
@@ -90,6 +90,7 @@ func (d *daemon) refreshRouting() (fault string) {
 	if f.fault == "" || next.Unscreened != f.policy.Load().Unscreened {
 		f.policy.Store(&next)
 		d.admit(hub.Reroute(&next))
+		d.commits.Signal()
 	}
 	f.data = data
 	return f.fault
