@@ -38,8 +38,7 @@ func (w *witness) screened(caller msg.Caller, reply []byte) {
 }
 
 func (w *witness) isLocal(peer envelope.PeerID) bool {
-	a := w.world.agent(peer)
-	return a != nil && a.Kind == record.KindLocal
+	return w.peers[peer] != nil && w.peers[peer].Kind == record.KindLocal
 }
 
 // conditionOf reads from a message's words what it is conditional on.

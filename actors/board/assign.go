@@ -31,6 +31,8 @@ type candidate struct {
 	demoted  bool
 	metered  bool // it has a reading of its quota
 	headroom float64
+	// exhausted says that an execution budget would stop its turn on the task.
+	exhausted bool
 }
 
 // situation is all that assignment depends on.
@@ -49,7 +51,10 @@ type decision struct {
 	trace []string
 }
 
-const noWorkers = "local_allowed is false for the class"
+const (
+	noWorkers   = "local_allowed is false for the class"
+	outOfBudget = "its execution budget is exhausted"
+)
 
 var usualRoles = map[record.PeerKind][]config.Role{
 	record.KindClaude: {config.Planner, config.Reviewer},
@@ -107,7 +112,7 @@ func assign(at situation) (d decision) {
 	d.orderByHeadroom(at, fit)
 	costly := func(c *candidate) bool { return !c.Kind.Worker() || !c.suits(at.task.Class) }
 	slices.SortStableFunc(fit, func(a, b *candidate) int {
-		return cmp.Or(last(a.demoted, b.demoted), last(costly(a), costly(b)), byIdleness(a, b))
+		return cmp.Or(last(a.demoted || a.Stalled, b.demoted || b.Stalled), last(costly(a), costly(b)), byIdleness(a, b))
 	})
 	if len(fit) == 0 {
 		if at.task.PII && at.named == "" {
@@ -118,7 +123,7 @@ func assign(at situation) (d decision) {
 		d.say(at.explain, "owner: nobody, since %s", d.Why)
 	} else {
 		d.Owner, d.WorkTree, d.Why = fit[0].Peer, fit[0].WorkTree, ""
-		d.say(at.explain, "owner: %s (the demoted go last, then all but Pi and local workers, then the busy, then the order above decides)", d.Owner)
+		d.say(at.explain, "owner: %s (the demoted and the stalled go last, then all but Pi and local workers, then the busy, then the order above decides)", d.Owner)
 	}
 	if d.Owner != "" || at.task.PII {
 		d.chooseReviewer(at)
@@ -142,6 +147,8 @@ func (at situation) barsOwner(c *candidate, listed bool) string {
 		return "its roles are for other work"
 	case at.freeOnly && (c.load > 0 || c.State == record.Busy):
 		return "it has other work"
+	case c.exhausted && at.named == "":
+		return outOfBudget
 	}
 	return unavailable(c.Presence)
 }
@@ -165,6 +172,8 @@ func (d *decision) chooseReviewer(at situation) {
 			return noWorkers
 		case c.bound && !c.suits(record.ClassReview) && !slices.Contains(listed, c.Peer):
 			return "it lacks the reviewer role"
+		case c.exhausted:
+			return outOfBudget
 		}
 		return unavailable(c.Presence)
 	})

@@ -40,6 +40,7 @@ type Stored struct {
 	Reviews    []*record.Reviews
 	Approvals  []*record.Approval
 	Quotas     []*record.Quota
+	Budgets    []*record.Budget
 	Notes      []*record.Note // the newest NoteWindow of each prefix
 }
 
@@ -58,6 +59,7 @@ type Actor struct {
 	stages      stages
 	conflicts   map[conflictKey]bool // those that this run has announced
 	quotas      map[envelope.PeerID]record.Quota
+	budgets     map[string]record.Budget // those in force
 	triageRests bool
 }
 
@@ -75,7 +77,10 @@ func New(settings Settings, stored Stored) *Actor {
 		Settings: settings, board: *stored.Board, records: newRecords(stored), notebook: newNotebook(stored.Notes),
 		peers: map[envelope.PeerID]msg.Presence{}, cancelled: map[envelope.TaskID]bool{}, conflicts: map[conflictKey]bool{},
 		cohorts: newCohorts(stored.Cohorts), load: map[envelope.PeerID]int{}, sweeper: sweeper{absences: map[envelope.PeerID]int{}},
-		stages: newStages(), quotas: map[envelope.PeerID]record.Quota{},
+		stages: newStages(), quotas: map[envelope.PeerID]record.Quota{}, budgets: map[string]record.Budget{},
+	}
+	for _, budget := range stored.Budgets {
+		a.keepBudget(budget.Clone())
 	}
 	for _, quota := range stored.Quotas {
 		a.quotas[quota.Peer] = *quota
@@ -106,6 +111,8 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		}
 	case msg.Presence:
 		a.notePresence(s, m)
+	case msg.BudgetChanged:
+		a.noteBudget(s, m.Budget)
 	case msg.PolicyChanged:
 		a.Policy = m.Policy
 		s.Send(msg.Bus, m)

@@ -100,7 +100,7 @@ func (a *Actor) handOffReview(s *engine.Step, c *card) bool {
 // headroom returns what is left of a peer's fullest window for each hour until it resets.
 func (a *Actor) headroom(now envelope.Millis, peer envelope.PeerID) (perHour float64, known bool) {
 	quota := a.quotas[peer]
-	live := quota.Live(now, a.Config.Budget.Staleness())
+	live := quota.Live(now)
 	if len(live) == 0 {
 		return 0, false
 	}

@@ -54,7 +54,7 @@ func (a *Actor) situation(s *engine.Step, task *record.Task, w wish) situation {
 		at.blockage = a.blockage(task)
 	}
 	for _, id := range slices.Sorted(maps.Keys(a.peers)) {
-		c := candidate{Presence: a.peers[id], load: a.load[id]}
+		c := candidate{Presence: a.peers[id], load: a.load[id], exhausted: a.exhausted(s.Now(), id, task.ID)}
 		if id == task.Owner && task.State.Open() {
 			c.load--
 		}

@@ -31,7 +31,7 @@ func (a *Actor) budget(id string) *record.Budget {
 
 func (a *Actor) applying(peer envelope.PeerID, tasks []envelope.TaskID) (budgets []*record.Budget) {
 	for _, b := range a.budgets {
-		if !b.Disabled && slices.Contains(b.Peers, peer) && (b.Kind == record.RunBudget || slices.Contains(tasks, b.Task)) {
+		if b.Covers(peer, tasks...) {
 			budgets = append(budgets, b)
 		}
 	}
@@ -61,8 +61,13 @@ func (a *Actor) admit(s *engine.Step, m msg.Metered, unit record.Unit) {
 func charge(s *engine.Step, budgets []*record.Budget, unit record.Unit, amount int64) {
 	for _, b := range budgets {
 		b.Used[unit] += amount
-		s.Put(b)
+		saveBudget(s, b)
 	}
+}
+
+func saveBudget(s *engine.Step, b *record.Budget) {
+	s.Put(b)
+	s.Send(msg.Board, msg.BudgetChanged{Budget: b.Clone()})
 }
 
 func (a *Actor) configure(s *engine.Step, terms record.BudgetTerms) *control.Error {
@@ -81,7 +86,7 @@ func (a *Actor) configure(s *engine.Step, terms record.BudgetTerms) *control.Err
 	}
 	b.BudgetTerms, b.Disabled = terms, false
 	b.Peers = slices.Compact(slices.Sorted(slices.Values(terms.Peers)))
-	s.Put(b)
+	saveBudget(s, b)
 	s.Noticef("BUDGET", "the execution budget %s is in force for %s", b.ID, envelope.JoinPeers(b.Peers))
 	return nil
 }
@@ -140,7 +145,7 @@ func (a *Actor) disable(s *engine.Step, id string) *control.Error {
 		return control.UnknownBudget(id)
 	}
 	b.Disabled = true
-	s.Put(b)
+	saveBudget(s, b)
 	s.Noticef("BUDGET", "the execution budget %s is disabled", b.ID)
 	return nil
 }

@@ -52,7 +52,7 @@ func (a *Actor) read(s *engine.Step, peer envelope.PeerID, report control.Report
 		windows[i].Used = min(w.Used, 1)
 	}
 	q := a.quota(peer)
-	changed, refreshed := q.take(windows, min(cmp.Or(report.MeasuredAt, s.Now()), s.Now()))
+	changed, refreshed := q.take(windows, min(cmp.Or(report.MeasuredAt, s.Now()), s.Now()), a.config.Staleness())
 	if changed || report.Hard && !q.paused() {
 		s.Emit(event.Quota{Peer: peer, Windows: windows, Hard: report.Hard, MeasuredAt: report.MeasuredAt})
 	}
@@ -66,7 +66,7 @@ func (a *Actor) read(s *engine.Step, peer envelope.PeerID, report control.Report
 }
 
 // take replaces the readings of these windows.
-func (q *quota) take(windows []record.Window, at envelope.Millis) (changed, refreshed bool) {
+func (q *quota) take(windows []record.Window, at envelope.Millis, staleness time.Duration) (changed, refreshed bool) {
 	for _, w := range windows {
 		i := slices.IndexFunc(q.Readings, func(r record.Reading) bool { return r.ID == w.ID })
 		if i < 0 {
@@ -80,22 +80,20 @@ func (q *quota) take(windows []record.Window, at envelope.Millis) (changed, refr
 		default:
 			continue
 		}
-		q.Readings[i] = record.Reading{Window: w, At: at}
+		q.Readings[i] = record.Reading{Window: w, At: at, StaleAt: at.Add(staleness)}
 	}
 	return changed, refreshed
 }
 
 // judge starts, prolongs or ends a pause by the readings that count now.
 func (a *Actor) judge(s *engine.Step, q *quota, hard, changed bool) {
-	live := q.Live(s.Now(), a.config.Staleness())
+	live := q.Live(s.Now())
 	var resets envelope.Millis
 	fullest := record.Fullest(live)
-	for _, r := range live {
-		if r.Used >= a.config.Gate {
-			resets = max(resets, cmp.Or(r.ResetsAt, r.At.Add(r.ID.Length())))
-		}
+	for _, w := range a.atGate(s.Now(), q) {
+		resets = max(resets, w.ResetsAt)
 	}
-	if soon := s.Now().Add(record.FiveHours.Length()); hard && resets == 0 { // no reading says which window it is
+	if soon := s.Now().Add(record.FiveHours.Length()); hard && resets == 0 && s.Now() >= q.OverriddenUntil { // no reading says which window it is
 		resets = min(soon, cmp.Or(fullest.ResetsAt, soon))
 	}
 	switch {
@@ -111,8 +109,24 @@ func (a *Actor) judge(s *engine.Step, q *quota, hard, changed bool) {
 		if hard && q.asking() {
 			a.pause(s, q)
 		}
-	case s.Now() >= q.OverriddenUntil:
+	default:
 		q.Pause = &record.QuotaPause{ResetsAt: resets, Asking: true}
 		s.Send(msg.Board, msg.AskTenures{Peer: q.Peer, Hard: hard})
 	}
+}
+
+// atGate returns the full windows that nobody has overridden, each with its reset. During a pause
+// a stale reading counts too, since a paused peer gives no new one.
+func (a *Actor) atGate(now envelope.Millis, q *quota) (full []record.Window) {
+	readings := q.Readings
+	if q.Pause == nil {
+		readings = q.Live(now)
+	}
+	for _, r := range readings {
+		overridden := slices.ContainsFunc(q.Overridden, func(w record.Window) bool { return w.ID == r.ID && w.ResetsAt > now })
+		if r.Used >= a.config.Gate && r.End() > now && !overridden {
+			full = append(full, record.Window{ID: r.ID, Used: r.Used, ResetsAt: r.End()})
+		}
+	}
+	return full
 }

@@ -59,6 +59,7 @@ func (settings Settings) Assemble(r engine.Reader) ([]engine.Placed, error) {
 	var permissions []*record.Permission
 	guardsErr := errors.Join(
 		load(r, record.BudgetPrefix, &meters.Budgets), load(r, record.UsageMarkPrefix, &meters.Marks), load(r, record.PermissionPrefix, &permissions))
+	tasks.Budgets = meters.Budgets
 	if err := cmp.Or(mailErr, messagesErr, tasksErr, turnsErr, factsErr, guardsErr); err != nil {
 		return nil, err
 	}

@@ -45,6 +45,12 @@ type QuotaChanged struct {
 	Quota record.Quota
 }
 
+// BudgetChanged gives the board an execution budget.
+type BudgetChanged struct {
+	message
+	Budget record.Budget
+}
+
 // QuotaHold pauses a peer for its quota, or lets it go on.
 type QuotaHold struct {
 	message

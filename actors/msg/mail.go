@@ -79,6 +79,7 @@ type Presence struct {
 	Failing    bool
 	Paused     bool // even while offline
 	MaySeePII  bool
+	Stalled    bool // a worker that waits, as for an endpoint that is down
 }
 
 // PresenceOf returns the presence of a stored peer.
@@ -86,7 +87,7 @@ func PresenceOf(p *record.Peer) Presence {
 	return Presence{
 		Peer: p.ID, Kind: p.Kind, State: p.State(), Session: p.Session,
 		Generation: p.Generation, WorkTree: p.WorkTree, Verified: p.ContextPath != "", Failing: p.Failing(), Paused: p.Held(),
-		MaySeePII: p.OnPremises,
+		MaySeePII: p.OnPremises, Stalled: p.Kind.Worker() && p.Turn != nil && p.Turn.Waiting != "",
 	}
 }
 

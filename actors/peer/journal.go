@@ -88,6 +88,9 @@ func (a *Actor) receipt(s *engine.Step, r control.Receipt) {
 		return
 	}
 	reason := a.reason(r.Reason)
+	if a.peer.Private {
+		reason = "its reason is withheld, since it may quote PII"
+	}
 	switch r.Outcome {
 	case control.Received:
 		a.received(s, e, r.Turn)

@@ -115,7 +115,7 @@ func (q *queue) batch(roomBytes int) (rows []*entry) {
 	const headerBytes = 128
 	for e := range q.all() {
 		roomBytes -= e.bodyBytes() + headerBytes
-		if len(rows) > 0 && (len(rows) == maxBatchItems || roomBytes < 0 || e.alone() || rows[0].alone() || e.private() != rows[0].private()) {
+		if len(rows) > 0 && (len(rows) == maxBatchItems || roomBytes < 0 || e.alone() || rows[0].alone() || e.secret() != rows[0].secret()) {
 			break
 		}
 		rows = append(rows, e)

@@ -19,7 +19,15 @@ func (e *entry) private() bool {
 	return slices.ContainsFunc(e.messages, func(m envelope.Envelope) bool { return m.Private })
 }
 
-// mayCarry keeps PII and all other mail in turns of their own, and PII to the worker itself.
+// secret returns the PII task that e is about, or zero.
+func (e *entry) secret() envelope.TaskID {
+	if !e.private() {
+		return 0
+	}
+	return e.messages[0].Task
+}
+
+// mayCarry keeps each PII task and all other mail in turns of their own, and PII to the worker itself.
 func (a *Actor) mayCarry(t taker, route record.Route) bool {
 	next := a.queue.first()
 	if next == nil {
@@ -28,7 +36,10 @@ func (a *Actor) mayCarry(t taker, route record.Route) bool {
 	if next.private() && (t.caller.Role != control.RolePeer || !a.peer.OnPremises) {
 		return false
 	}
-	return route == record.RoutePrompt || next.private() == a.peer.Private && (!a.peer.Private || a.peer.Turn != nil)
+	if route == record.RoutePrompt {
+		return true
+	}
+	return next.private() == a.peer.Private && (!a.peer.Private || a.peer.Turn != nil && slices.Contains(a.peer.Scope.Tasks, next.secret()))
 }
 
 // widenScope adds a delivery to what a worker's turn is about.

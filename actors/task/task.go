@@ -139,6 +139,9 @@ func (a *Actor) news(to envelope.PeerID, priority envelope.Priority, body string
 
 // tell sends a peer news of the task, unless that peer caused it.
 func (a *Actor) tell(s *engine.Step, cause msg.Cause, to envelope.PeerID, priority envelope.Priority, body string) {
+	if t := &a.task; t.PII && t.State.Open() { // each PII turn starts from nothing
+		body = paragraphs(body, labelled("The task", t.Title), t.Detail, refsText(t.Refs))
+	}
 	if to != "" && to != cause.By {
 		s.Send(msg.Bus, a.news(to, priority, body))
 	}

@@ -37,7 +37,7 @@ func Budgets(r engine.Reader, now envelope.Millis) (list control.Budgets, err er
 	})
 	err = cmp.Or(err, engine.Each(r, record.BudgetPrefix, engine.Ascending, func(b *record.Budget) bool {
 		status := control.BudgetStatus{Budget: *b, Remaining: map[record.Unit]int64{}}
-		status.Exhausted = cmp.Or(b.Bars(record.ModelCalls, now), b.Bars(record.ToolCalls, now))
+		status.Exhausted = b.Exhausted(now)
 		for unit, limit := range b.Limits {
 			status.Used[unit] = b.Usage(unit, now)
 			status.Remaining[unit] = max(0, limit-status.Used[unit])

@@ -53,7 +53,7 @@ func StoredTask(r engine.Reader, id envelope.TaskID) (*record.Task, error) {
 }
 
 // Task shows one task with its history. The text of a PII task is for the console, and for its
-// own worker in a PII turn.
+// own worker in a turn about it.
 func Task(r engine.Reader, id envelope.TaskID, to msg.Caller) (control.Task, error) {
 	task, err := StoredTask(r, id)
 	if err != nil {
@@ -62,7 +62,7 @@ func Task(r engine.Reader, id envelope.TaskID, to msg.Caller) (control.Task, err
 	reveal := to.Role == control.RoleConsole
 	if task.PII && to.Role == control.RolePeer && to.Peer == task.Owner {
 		owner, err := engine.Get[record.Peer](r, record.PeerPrefix+string(to.Peer))
-		reveal = err == nil && owner.Private && owner.Session == to.Session
+		reveal = err == nil && owner.Private && owner.Session == to.Session && slices.Contains(owner.Scope.Tasks, id)
 	}
 	shown := showTask(task, reveal)
 	err = engine.Each(r, record.HistoryPrefixOf(id), engine.Ascending, func(h *record.HistoryEntry) bool {

@@ -79,7 +79,7 @@ func (c *budgetSetCmd) Run(ctx context.Context, g *globals) error {
 type budgetResumeCmd struct{ onePeer }
 
 func (c *budgetResumeCmd) Run(ctx context.Context, g *globals) error {
-	return c.apply(ctx, g, control.ResumeQuota{Peer: c.Peer.id()}, "is not paused by its quota until that resets")
+	return c.apply(ctx, g, control.ResumeQuota{Peer: c.Peer.id()}, "is resumed; the windows that paused it cannot do so again until they reset")
 }
 
 type budgetConfigureCmd struct {

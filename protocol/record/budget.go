@@ -1,6 +1,12 @@
 package record
 
-import "ahub/protocol/envelope"
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"ahub/protocol/envelope"
+)
 
 // BudgetKind says what an execution budget covers.
 type BudgetKind string
@@ -44,6 +50,23 @@ type Budget struct {
 
 // Key implements Record.
 func (b *Budget) Key() string { return BudgetPrefix + b.ID }
+
+// Clone returns a copy that shares nothing with b that changes in place.
+func (b *Budget) Clone() Budget {
+	clone := *b
+	clone.Used = maps.Clone(b.Used)
+	return clone
+}
+
+// Covers reports whether the budget applies to a peer's turn about these tasks.
+func (b *Budget) Covers(peer envelope.PeerID, tasks ...envelope.TaskID) bool {
+	return !b.Disabled && slices.Contains(b.Peers, peer) && (b.Kind == RunBudget || slices.Contains(tasks, b.Task))
+}
+
+// Exhausted returns what bars a model call or a tool call, or "".
+func (b *Budget) Exhausted(now envelope.Millis) string {
+	return cmp.Or(b.Bars(ModelCalls, now), b.Bars(ToolCalls, now))
+}
 
 // UnknownUsage is why a token limit admits no model call: nobody knows beforehand what one costs.
 const UnknownUsage = "unknown_usage"

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -41,8 +42,12 @@ type Window struct {
 // Reading is a window as it was measured.
 type Reading struct {
 	Window
-	At envelope.Millis `json:"at"`
+	At      envelope.Millis `json:"at"`
+	StaleAt envelope.Millis `json:"staleAt"` // after which it no longer counts
 }
+
+// End returns when the window resets, at the latest.
+func (r Reading) End() envelope.Millis { return cmp.Or(r.ResetsAt, r.At.Add(r.ID.Length())) }
 
 // Quota is a peer's latest readings, and the pause that they have led to.
 type Quota struct {
@@ -51,7 +56,9 @@ type Quota struct {
 	Pause    *QuotaPause     `json:"pause,omitzero"`
 	// OverriddenUntil is when the window resets in which a person resumed the peer.
 	OverriddenUntil envelope.Millis `json:"overriddenUntil,omitzero"`
-	Spent           []Spending      `json:"spent,omitempty"` // for the Tokens window, oldest first
+	// Overridden is the windows that were at the gate then, each with its reset. Any other still pauses it.
+	Overridden []Window   `json:"overridden,omitempty"`
+	Spent      []Spending `json:"spent,omitempty"` // for the Tokens window, oldest first
 }
 
 // Key implements Record.
@@ -69,9 +76,9 @@ func (q *Quota) Clone() Quota {
 }
 
 // Live returns the readings that are neither stale nor past their reset.
-func (q *Quota) Live(now envelope.Millis, staleness time.Duration) []Reading {
+func (q *Quota) Live(now envelope.Millis) []Reading {
 	return slices.DeleteFunc(slices.Clone(q.Readings), func(r Reading) bool {
-		return now.Sub(r.At) > staleness || r.ResetsAt != 0 && r.ResetsAt <= now
+		return now > r.StaleAt || r.ResetsAt != 0 && r.ResetsAt <= now
 	})
 }
 

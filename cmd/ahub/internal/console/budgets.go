@@ -21,7 +21,11 @@ func Quotas(quotas []control.QuotaStatus, now envelope.Millis) string {
 			t.add(string(quota.Peer), string(quota.State), "", "unknown", resets(quota.Until, now), "")
 		}
 		for _, r := range quota.Readings {
-			t.add(string(quota.Peer), string(quota.State), string(r.ID), fmt.Sprintf("%.0f%%", 100*r.Used), resets(r.ResetsAt, now), span(now.Sub(r.At))+" ago")
+			read := span(now.Sub(r.At)) + " ago"
+			if now > r.StaleAt {
+				read += ", stale"
+			}
+			t.add(string(quota.Peer), string(quota.State), string(r.ID), fmt.Sprintf("%.0f%%", 100*r.Used), resets(r.ResetsAt, now), read)
 		}
 	}
 	return t.String()
@@ -34,7 +38,7 @@ func resets(at, now envelope.Millis) string {
 	case at <= now:
 		return "has reset"
 	default:
-		return "in " + span(at.Sub(now))
+		return "in " + finerSpan(at.Sub(now))
 	}
 }
 

@@ -79,6 +79,21 @@ func span(d time.Duration) string {
 	}
 }
 
+// finerSpan is span with the next smaller unit, for a time that someone plans by.
+func finerSpan(d time.Duration) string {
+	unit := time.Hour
+	if d = d.Round(time.Second); d >= time.Hour {
+		d = d.Round(time.Minute)
+	}
+	if d >= 48*time.Hour {
+		d, unit = d.Round(time.Hour), 24*time.Hour
+	}
+	if d < time.Hour || d%unit == 0 {
+		return span(d)
+	}
+	return span(d) + " " + span(d%unit)
+}
+
 func stamp(at envelope.Millis) string { return at.Time().Format(time.DateTime) }
 
 func count(n int, one, many string) string {
