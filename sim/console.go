@@ -112,6 +112,7 @@ const (
 // Drain is the last phase of a run: faults stop, a person resolves what waits on them, and all
 // work must then come to an end.
 func (w *World) Drain() {
+	w.narratef(Stepped, consoleLane, "", "the last phase begins: faults stop, and the console resolves what waits on it")
 	w.mishapRate = 0
 	w.after(drainInterval*4, func() { w.draining = true })
 	for _, a := range w.agents {
@@ -146,6 +147,7 @@ func (c *console) tidy() (unfinished string) {
 			unfinished = string(peer.ID) + " is still paused by its quota"
 		} else if peer.Paused {
 			unfinished = string(peer.ID) + " is still paused"
+			w.narratef(Stepped, consoleLane, "", "resume %s", peer.ID)
 			c.tell(control.Pause{Peer: peer.ID})
 		}
 	}
@@ -192,6 +194,7 @@ func (c *console) attendTo(row *record.Row) {
 	case stored.Turn != nil && stored.Turn.Quiet && row.State != record.Queued:
 		a.session.client.prompt() // its turn ended unseen, and the next one shows that
 	case row.State == record.NeedsReview:
+		c.world.narratef(Stepped, consoleLane, "", "resolve %s %s", row.Peer, retryOrDiscard(row))
 		c.resolve(row.ID, row.Revision, retryOrDiscard(row))
 	case row.State.Active() && a.Kind != record.KindMCP && stored.Turn == nil:
 		a.chores = append(a.chores, func(_ *link, done func()) { a.session.inbox(0, done) })

@@ -9,6 +9,7 @@ import (
 	"ahub/actors/engine"
 	"ahub/actors/msg"
 	"ahub/protocol/envelope"
+	"ahub/protocol/event"
 	"ahub/protocol/record"
 )
 
@@ -50,9 +51,7 @@ var counters = []counter{
 		}
 		return n
 	}},
-	{"tasks", always(names([]record.TaskState{
-		record.Proposed, record.InProgress, record.InReview, record.ChangesRequested, record.Approved, record.Cancelled,
-	})...), func(w *World, state string) (n int) {
+	{"tasks", always(names(record.TaskStates)...), func(w *World, state string) (n int) {
 		for _, task := range w.witness.stored {
 			if task.State == record.TaskState(state) {
 				n++
@@ -61,7 +60,7 @@ var counters = []counter{
 		return n
 	}},
 	{
-		"events", always("envelope", "overflow", "undeliverable", "stale", "turn_start", "overlap", "conflict", "cohort", "quiet", "fact", "lost_edit"),
+		"events", always(event.Types()...),
 		func(w *World, kind string) int {
 			return bytes.Count(w.witness.events, fmt.Appendf(nil, `"type":%q`, kind))
 		},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +28,10 @@ const (
 	maxTime   = 24 * time.Hour
 )
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+var (
+	lineEnds   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	comparison = regexp.MustCompile(`[<>=!]+`)
+)
 
 // Parse reads a scenario file. Its errors name the line.
 func Parse(name string, data []byte) (Scenario, error) {
@@ -101,7 +105,7 @@ func (p *parser) config(object string) error {
 	}
 	cfg, warnings, err := config.Parse(p.configs...)
 	if len(warnings) > 0 {
-		err = errors.New(warnings[0])
+		err = errors.New(strings.Replace(warnings[0], " is ignored;", ";", 1))
 	}
 	if err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "the config, line 1: "))
@@ -210,6 +214,7 @@ func (p *parser) step(w *words) {
 }
 
 func (p *parser) expectation(w *words) {
+	w.left = strings.Fields(comparison.ReplaceAllString(strings.Join(w.left, " "), " $0 "))
 	var kinds []string
 	for _, c := range counters {
 		kinds = append(kinds, c.kind)

@@ -21,9 +21,13 @@ type Search struct {
 	Stride      uint64                     // zero is one
 	Scenario    func(seed uint64) Scenario // nil is Generate
 	Workers     int
-	FailFast    bool          // end at the first seed that fails
-	Progress    func(Summary) // if set, hears the outcome so far
+	FailFast    bool      // end at the first seed that fails
+	Progress    *Progress // if set, counts the runs as they end
+	crashing    bool      // its seeds are crash points
 }
+
+// Progress may be read while a search runs.
+type Progress struct{ Runs, Failures atomic.Int64 }
 
 // Summary is the outcome of the first Runs seeds of a search. It does not depend on how many workers ran them.
 type Summary struct {
@@ -54,6 +58,9 @@ func (s Search) After(ctx context.Context, summary Summary) Summary {
 	if s.Stride = max(s.Stride, 1); s.Scenario == nil {
 		s.Scenario = Generate
 	}
+	if s.Progress == nil {
+		s.Progress = &Progress{}
+	}
 	if summary.Marks == nil {
 		summary.Reach = newReach()
 	}
@@ -63,7 +70,7 @@ func (s Search) After(ctx context.Context, summary Summary) Summary {
 		further := (s.Last - start) / s.Stride
 		over := further < chunkSeeds
 		for _, result := range s.runChunk(ctx, start, min(chunkSeeds-1, further)+1) {
-			summary.add(s.Name, result)
+			summary.add(s, result)
 			trace.Write(binary.BigEndian.AppendUint64(nil, result.Trace))
 			if s.FailFast && result.Violation != nil {
 				over = true
@@ -74,9 +81,6 @@ func (s Search) After(ctx context.Context, summary Summary) Summary {
 		if over || ctx.Err() != nil {
 			return summary
 		}
-		if s.Progress != nil {
-			s.Progress(summary)
-		}
 	}
 }
 
@@ -85,7 +89,7 @@ func (s Search) After(ctx context.Context, summary Summary) Summary {
 func (s Search) CrashingEverywhere() Search {
 	scenario := s.Scenario(s.First)
 	scenario.CrashAt = 0
-	s.First, s.Last, s.Stride = 1, uint64(scenario.Run(engine.NewSystem()).CrashPoints), 1
+	s.First, s.Last, s.crashing = 1, uint64(scenario.Run(engine.NewSystem()).CrashPoints), true
 	s.Scenario = func(point uint64) Scenario { return scenario.CrashingAt(int(point)) }
 	return s
 }
@@ -105,7 +109,11 @@ func (s Search) runChunk(ctx context.Context, start, count uint64) []Result {
 				if i >= count {
 					return
 				}
-				if results[i] = s.Scenario(start + i*s.Stride).Run(system); s.FailFast && results[i].Violation != nil {
+				results[i] = s.Scenario(start + i*s.Stride).Run(system)
+				if s.Progress.Runs.Add(1); results[i].Violation == nil {
+					continue
+				}
+				if s.Progress.Failures.Add(1); s.FailFast {
 					stop()
 				}
 			}
@@ -115,14 +123,18 @@ func (s Search) runChunk(ctx context.Context, start, count uint64) []Result {
 	return results[:min(taken.Load(), count)]
 }
 
-func (s *Summary) add(scenario string, result Result) {
+func (s *Summary) add(search Search, result Result) {
 	s.Runs++
 	s.Inputs += result.Inputs
 	s.Steps += result.Steps
 	s.Reach.add(result.Reach)
 	if v := result.Violation; v != nil {
 		if s.Failures++; len(s.Failed) < maxListedFailures {
-			s.Failed = append(s.Failed, Failure{Scenario: scenario, Seed: result.Seed, CrashAt: result.CrashAt, Property: v.Property, Detail: v.Detail})
+			failure := Failure{Scenario: search.Name, Seed: result.Seed, Property: v.Property, Detail: v.Detail}
+			if search.crashing {
+				failure.CrashAt = result.CrashAt
+			}
+			s.Failed = append(s.Failed, failure)
 		}
 	}
 }

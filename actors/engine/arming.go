@@ -75,7 +75,7 @@ func checkName(name Failpoint) error {
 
 // The library panics on some malformed terms, such as return(1 and 5*, and ignores others.
 var (
-	termStep   = regexp.MustCompile(`^(?:\d{1,9}\*|\d{1,3}(?:\.\d{1,9})?%)*([a-z]+)(?:\((.*)\))?$`)
+	termStep   = regexp.MustCompile(`^(?:\d{1,9}\*|(?:100|\d{1,2}(?:\.\d{1,9})?)%)*([a-z]+)(?:\((.*)\))?$`)
 	returnable = regexp.MustCompile(`^(|true|false|0|[1-9]\d{0,8}|"[\w .,:/-]{0,64}")$`)
 )
 
@@ -84,7 +84,7 @@ func checkTerm(term string) error {
 	for i, step := range steps {
 		parts := termStep.FindStringSubmatch(step)
 		if parts == nil {
-			return fmt.Errorf("%q is not of the form [COUNT*][PERCENT%%]ACTION", envelope.Clip(step, 64))
+			return fmt.Errorf("%q is not of the form [COUNT*][PERCENT%%]ACTION, with at most 100%%", envelope.Clip(step, 64))
 		}
 		switch action, value := parts[1], parts[2]; action {
 		case "off":

@@ -39,7 +39,7 @@ type pick struct {
 	Scenario string    `arg:"" optional:"" help:"A scenario's name or file. Without one, the seed makes its own."`
 	Seed     *uint64   `placeholder:"N" help:"The seed, in place of the scenario's own."`
 	Steps    stepCount `placeholder:"N" help:"How many steps the seed makes, as in sim run."`
-	CrashAt  int       `placeholder:"N" help:"Crash the hub at this crash point, as --crash-everywhere did."`
+	CrashAt  int       `placeholder:"N" help:"Crash the hub at this crash point, as --crash-everywhere did. Expectations are then not checked."`
 	recording
 }
 
@@ -134,8 +134,8 @@ type simReplayCmd struct {
 	format
 	pick
 	Verbose bool   `short:"v" help:"Print what happens."`
-	HTML    string `placeholder:"FILE" help:"Write a timeline that a browser opens."`
-	Print   bool   `help:"Print the run as a scenario file, and do not run it."`
+	HTML    string `placeholder:"FILE" xor:"print" help:"Write a timeline that a browser opens."`
+	Print   bool   `xor:"print" help:"Print the run as a scenario file, and do not run it."`
 }
 
 func (simReplayCmd) Help() string {
@@ -164,6 +164,9 @@ func (c simReplayCmd) Run() error {
 		return emit(scenario.String())
 	}
 	result, moments := scenario.Tell()
+	if scenario.CrashAt > result.CrashPoints {
+		warn(fmt.Sprintf("the run has only %d crash points, so the hub did not crash at number %d", result.CrashPoints, scenario.CrashAt))
+	}
 	report := replayReport{Build: build.Version(), Seed: scenario.Seed, Steps: result.Steps, TraceHash: fmt.Sprintf("%016x", result.Trace)}
 	outcome := "passed"
 	if v := result.Violation; v != nil {
@@ -198,7 +201,10 @@ func writeTimeline(path string, run timeline.Run) error {
 	if err := timeline.Write(&page, run); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, page.Bytes(), 0o644)
+	if err := renameio.WriteFile(path, page.Bytes(), 0o644); err != nil { // whose own text names a temporary file
+		return fmt.Errorf("cannot write %s: %w; give --html a file in a directory that you can write to", path, cmp.Or(errors.Unwrap(err), err))
+	}
+	return nil
 }
 
 type simShrinkCmd struct{ pick }

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/term"
@@ -106,13 +107,19 @@ func (c simRunCmd) search(name string) (sim.Search, error) {
 	case c.For > 0:
 		seeds.last = math.MaxUint64
 	}
-	if seeds.last-seeds.first < c.Shard.index-1 {
-		return sim.Search{}, fmt.Errorf("shard %d/%d has none of the seeds %d..%d; give more seeds or fewer shards", c.Shard.index, c.Shard.count, seeds.first, seeds.last)
-	}
-	return sim.Search{
-		Name: name, First: seeds.first + c.Shard.index - 1, Last: seeds.last, Stride: c.Shard.count, Scenario: from.scenario,
+	search := sim.Search{
+		Name: name, First: seeds.first, Last: seeds.last, Stride: c.Shard.count, Scenario: from.scenario,
 		Workers: cmp.Or(int(c.Jobs), runtime.GOMAXPROCS(0)), FailFast: c.FailFast,
-	}, nil
+	}
+	shared := "seeds"
+	if c.CrashEverywhere && !c.Verbose {
+		search, shared = search.CrashingEverywhere(), "crash points"
+	}
+	if search.Last-search.First < c.Shard.index-1 {
+		return sim.Search{}, fmt.Errorf("shard %d/%d has none of the %s %d..%d; give fewer shards", c.Shard.index, c.Shard.count, shared, search.First, search.Last)
+	}
+	search.First += c.Shard.index - 1
+	return search, nil
 }
 
 // searchReport names the build because a seed gives the same run only within one.
@@ -139,9 +146,6 @@ func (c simRunCmd) Run(ctx context.Context) error {
 	began := time.Now()
 	report := searchReport{Build: build.Version(), Scenario: strings.Join(c.Scenarios, " "), steps: c.Steps, recording: c.recording}
 	for _, search := range searches {
-		if c.CrashEverywhere {
-			search = search.CrashingEverywhere()
-		}
 		report.Summary = watch(ctx, search, c.For/time.Duration(len(searches)), report.Summary)
 		if ctx.Err() != nil || c.FailFast && report.Failures > 0 {
 			break
@@ -156,6 +160,9 @@ func (c simRunCmd) Run(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("interrupted after %d runs", report.Runs)
 	}
+	if report.Runs == 0 {
+		return fmt.Errorf("no run began within --for %v; give it longer", c.For)
+	}
 	return nil
 }
 
@@ -167,13 +174,27 @@ func watch(ctx context.Context, search sim.Search, limit time.Duration, earlier 
 		defer cancel()
 	}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
-		const clearLine = "\r\x1b[K"
-		defer fmt.Fprint(os.Stderr, clearLine)
-		search.Progress = func(sofar sim.Summary) {
-			fmt.Fprintf(os.Stderr, "%s%d runs, %d failures", clearLine, sofar.Runs, sofar.Failures)
-		}
+		search.Progress = &sim.Progress{}
+		over := make(chan struct{})
+		var showing sync.WaitGroup
+		showing.Go(func() { showProgress(earlier, search.Progress, over) })
+		defer showing.Wait()
+		defer close(over)
 	}
 	return search.After(ctx, earlier)
+}
+
+func showProgress(earlier sim.Summary, since *sim.Progress, over <-chan struct{}) {
+	const clearLine = "\r\x1b[K"
+	defer fmt.Fprint(os.Stderr, clearLine)
+	for tick := time.Tick(200 * time.Millisecond); ; {
+		select {
+		case <-over:
+			return
+		case <-tick:
+			fmt.Fprintf(os.Stderr, "%s%d runs, %d failures", clearLine, earlier.Runs+int(since.Runs.Load()), earlier.Failures+int(since.Failures.Load()))
+		}
+	}
 }
 
 func (r searchReport) text(took time.Duration) string {

@@ -16,6 +16,38 @@ const TimeLayout = "2006-01-02T15:04:05.000Z"
 // Event is the fields of a line beyond its Header.
 type Event interface{ Type() string }
 
+// Types lists the "type" of every event.
+func Types() (types []string) {
+	for _, e := range []Event{
+		Envelope{},
+		Overflow{},
+		Undeliverable{},
+		Stale{},
+		State{},
+		TurnStart{},
+		TurnEnd{},
+		NativeTurnEnd{},
+		Task{},
+		Overlap{},
+		Conflict{},
+		Split{},
+		Cohort{},
+		Quiet{},
+		Fact{},
+		FactAck{},
+		Capability{},
+		HookStats{},
+		LostEdit{},
+		Usage{},
+		Tokens{},
+		Quota{},
+		Approval{},
+	} {
+		types = append(types, e.Type())
+	}
+	return types
+}
+
 // Header is what every line starts with.
 type Header struct {
 	V    int    `json:"v"`
