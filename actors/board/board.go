@@ -41,6 +41,7 @@ type Stored struct {
 	Approvals  []*record.Approval
 	Quotas     []*record.Quota
 	Dispatches []*record.Dispatch
+	Budgets    []*record.Budget
 	Notes      []*record.Note // the newest NoteWindow of each prefix
 }
 
@@ -59,7 +60,8 @@ type Actor struct {
 	stages      stages
 	conflicts   map[conflictKey]bool // those that this run has announced
 	quotas      map[envelope.PeerID]record.Quota
-	dispatches  []*record.Dispatch // oldest first
+	dispatches  []*record.Dispatch       // oldest first
+	budgets     map[string]record.Budget // those in force
 	triageRests bool
 }
 
@@ -77,7 +79,10 @@ func New(settings Settings, stored Stored) *Actor {
 		Settings: settings, board: *stored.Board, records: newRecords(stored), notebook: newNotebook(stored.Notes),
 		peers: map[envelope.PeerID]msg.Presence{}, cancelled: map[envelope.TaskID]bool{}, conflicts: map[conflictKey]bool{},
 		cohorts: newCohorts(stored.Cohorts), load: map[envelope.PeerID]int{}, sweeper: sweeper{absences: map[envelope.PeerID]int{}},
-		stages: newStages(), quotas: map[envelope.PeerID]record.Quota{}, dispatches: stored.Dispatches,
+		stages: newStages(), quotas: map[envelope.PeerID]record.Quota{}, dispatches: stored.Dispatches, budgets: map[string]record.Budget{},
+	}
+	for _, budget := range stored.Budgets {
+		a.keepBudget(budget.Clone())
 	}
 	for _, quota := range stored.Quotas {
 		a.quotas[quota.Peer] = *quota
@@ -108,6 +113,8 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		}
 	case msg.Presence:
 		a.notePresence(s, m)
+	case msg.BudgetChanged:
+		a.noteBudget(s, m.Budget)
 	case msg.PolicyChanged:
 		a.Policy = m.Policy
 		s.Send(msg.Bus, m)
@@ -144,10 +151,6 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.collided(s, m)
 	case msg.AskDuties:
 		s.Send(msg.Peer(m.Peer), msg.Duties{Call: m.Call, Lines: a.briefing(m.Peer)})
-	case msg.Dispatch:
-		if refusal := a.dispatch(s, m); refusal != nil {
-			s.Refuse(m.Call, refusal)
-		}
 	case msg.AskTenures:
 		s.Send(msg.Budget, a.tenures(m))
 	case msg.QuotaChanged:
@@ -180,6 +183,8 @@ func (a *Actor) serve(s *engine.Step, r msg.Request) *control.Error {
 		return a.propose(s, cause, command, r.Command.(control.Propose).Class == "")
 	case control.Explain:
 		return a.explain(s, r.Call, command)
+	case control.Dispatch:
+		return a.dispatch(s, r.Call, command)
 	case control.Remember:
 		return a.remember(s, cause, command)
 	case control.CheckPath:

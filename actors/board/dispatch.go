@@ -24,8 +24,7 @@ func hashOf(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-func (a *Actor) dispatch(s *engine.Step, m msg.Dispatch) *control.Error {
-	command := m.Command.(control.Dispatch)
+func (a *Actor) dispatch(s *engine.Step, call msg.Call, command control.Dispatch) *control.Error {
 	command.Prompt = strings.TrimSpace(command.Prompt)
 	d := &record.Dispatch{
 		KeyHash: hashOf(command.Key), Digest: hashOf(fmt.Sprintf("%q %d %q %s", command.Key, command.Task, command.Lane, command.Prompt)),
@@ -39,7 +38,7 @@ func (a *Actor) dispatch(s *engine.Step, m msg.Dispatch) *control.Error {
 		return control.Errorf(control.CodeMalformed, "that key was used for another dispatch; give each its own")
 	case at >= 0:
 		s.Mark(msg.MarkDispatchRepeated)
-		s.Reply(m.Call, control.Dispatched{Dispatch: *a.dispatches[at]})
+		s.Reply(call, control.Dispatched{Dispatch: *a.dispatches[at]})
 		return nil
 	case !a.exists(command.Task):
 		return control.UnknownTask(command.Task)
@@ -49,10 +48,10 @@ func (a *Actor) dispatch(s *engine.Step, m msg.Dispatch) *control.Error {
 	}
 	command.Lane = record.Class(word(string(command.Lane)))
 	if d.Reason, d.Detail = a.barsDispatch(command); d.Reason == "" {
-		a.launch(s, d, command, m.Exhausted)
+		a.launch(s, d, command)
 	}
 	a.noteDispatch(s, d)
-	s.Reply(m.Call, control.Dispatched{Dispatch: *d})
+	s.Reply(call, control.Dispatched{Dispatch: *d})
 	return nil
 }
 
@@ -75,16 +74,16 @@ func (a *Actor) barsDispatch(command control.Dispatch) (reason, detail string) {
 }
 
 // launch leaves begun work with its owner if it can, and routes any other afresh.
-func (a *Actor) launch(s *engine.Step, d *record.Dispatch, command control.Dispatch, exhausted []envelope.PeerID) {
+func (a *Actor) launch(s *engine.Step, d *record.Dispatch, command control.Dispatch) {
 	c := a.card(command.Task)
 	task := c.Task
 	task.Class = command.Lane
 	placement := msg.Placement{}
-	if task.State == record.InProgress && task.Owner != "" {
-		placement = a.route(s, &task, wish{named: task.Owner, exhausted: exhausted}).Placement
+	if task.State == record.InProgress && task.Owner != "" && !a.exhausted(s.Now(), task.Owner, task.ID) {
+		placement = a.route(s, &task, wish{named: task.Owner}).Placement
 	}
 	if placement.Owner == "" {
-		placement = a.route(s, &task, wish{exhausted: exhausted}).Placement
+		placement = a.route(s, &task, wish{}).Placement
 	}
 	if placement.Owner == "" {
 		d.Reason, d.Detail = a.whyNobody(s, &task, placement.Why)
@@ -95,10 +94,13 @@ func (a *Actor) launch(s *engine.Step, d *record.Dispatch, command control.Dispa
 }
 
 func (a *Actor) whyNobody(s *engine.Step, task *record.Task, why string) (reason, detail string) {
-	if owner := a.route(s, task, wish{}).Owner; owner != "" {
+	at := a.situation(s, task, wish{})
+	for i := range at.peers {
+		at.peers[i].exhausted = false
+	}
+	if owner := assign(at).Owner; owner != "" {
 		return "budget-exhausted", fmt.Sprintf("%s could take it, but its execution budget is exhausted", owner)
 	}
-	at := a.situation(s, task, wish{})
 	for i, c := range at.peers {
 		if c.State == record.Paused && a.pauseOf(c.Peer) != nil {
 			at.peers[i].State = record.Idle

@@ -60,6 +60,7 @@ func (settings Settings) Assemble(r engine.Reader) ([]engine.Placed, error) {
 	guardsErr := errors.Join(
 		load(r, record.BudgetPrefix, &meters.Budgets), load(r, record.UsageMarkPrefix, &meters.Marks),
 		load(r, record.PermissionPrefix, &approvals.Open), load(r, record.DecidedPrefix, &approvals.Decided))
+	tasks.Budgets = meters.Budgets
 	if err := cmp.Or(mailErr, messagesErr, tasksErr, turnsErr, factsErr, guardsErr); err != nil {
 		return nil, err
 	}

@@ -97,7 +97,7 @@ func Route(store engine.Store, r msg.Request, id control.RequestID) (engine.Inpu
 			return in, refusal
 		}
 		in.To = msg.Board
-	case control.Propose, control.TaskCommand, control.Explain, control.CheckPath:
+	case control.Propose, control.TaskCommand, control.Explain, control.CheckPath, control.Dispatch:
 		in.To = msg.Board
 	case control.RestoreLost:
 		in.To = msg.Facts
@@ -105,7 +105,7 @@ func Route(store engine.Store, r msg.Request, id control.RequestID) (engine.Inpu
 		in.To = msg.Turns
 	case control.Permit, control.Settle:
 		in.To = msg.Approvals
-	case control.ConfigureBudget, control.DisableBudget, control.Dispatch:
+	case control.ConfigureBudget, control.DisableBudget:
 		in.To = msg.Budget
 	case control.Receipt, control.TurnStarted, control.TurnEnded, control.ReportUsage:
 		in.Observed = r.Caller.IsHook() // which cannot send it again

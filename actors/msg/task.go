@@ -223,12 +223,6 @@ type Answered struct {
 	Text string
 }
 
-// Dispatch is a cockpit's request, with the workers whose execution budgets would stop them on its task.
-type Dispatch struct {
-	Request
-	Exhausted []envelope.PeerID
-}
-
 // Dispatched gives a task its class and owner from an admitted dispatch.
 type Dispatched struct {
 	message

@@ -19,7 +19,7 @@ func (m *Mirror) govern(peers []*record.Peer, now envelope.Millis) (g cockpit.Go
 		{Regime: cockpit.Capacity, State: cockpit.Allow, Hosts: []cockpit.Host{}, Note: new("not read: the hub admits no work by memory")},
 	}
 	for _, b := range inKeyOrder(m.budgets) {
-		if bar := cmp.Or(b.Bars(record.ModelCalls, now), b.Bars(record.ToolCalls, now)); bar != "" && !b.Disabled {
+		if bar := b.Exhausted(now); bar != "" && !b.Disabled {
 			g.Notes = append(g.Notes, m.Policy.Screen(fmt.Sprintf("the execution budget %s of %s is exhausted: %s", b.ID, envelope.JoinPeers(b.Peers), bar)))
 		}
 	}
@@ -45,7 +45,7 @@ func (m *Mirror) quota(peer envelope.PeerID) *record.Quota {
 }
 
 func (m *Mirror) readings(peer envelope.PeerID, now envelope.Millis) []record.Reading {
-	return m.quota(peer).Live(now, m.Budget.Staleness())
+	return m.quota(peer).Live(now)
 }
 
 // subscription has an account only for a peer that is read or paused, and names the others.

@@ -22,6 +22,11 @@ import (
 // maxFinishedShown is how many finished tasks, those with the highest numbers, a cockpit's board keeps.
 const maxFinishedShown = 1000
 
+var boardPrefixes = []string{
+	record.LiveTaskPrefix, record.FinishedTaskPrefix, record.PeerPrefix, record.QuotaPrefix, record.BudgetPrefix,
+	record.PermissionPrefix, record.OpenRowPrefix, record.LostEditPrefix,
+}
+
 // Mirror follows a store's commits and projects them as a cockpit's board. A commit costs what it
 // changed, whatever the size of the board. It is for one goroutine at a time.
 type Mirror struct {
@@ -51,10 +56,7 @@ func (m *Mirror) Load(r engine.Reader, now envelope.Millis) (server.Update, erro
 	}
 	var update server.Update
 	var damage error
-	for _, prefix := range []string{
-		record.LiveTaskPrefix, record.FinishedTaskPrefix, record.PeerPrefix, record.QuotaPrefix, record.BudgetPrefix,
-		record.PermissionPrefix, record.OpenRowPrefix, record.LostEditPrefix,
-	} {
+	for _, prefix := range boardPrefixes {
 		err := r.Scan(prefix, engine.Descending, func(key string, value []byte) bool {
 			damage = m.take(&update, engine.Write{Key: key, Value: value})
 			return damage == nil && (prefix != record.FinishedTaskPrefix || len(m.finished) < maxFinishedShown)
@@ -83,10 +85,8 @@ func (m *Mirror) Apply(writes []engine.Write, now envelope.Millis) (update serve
 
 // Mirrored reports whether a key is one that a Mirror looks at.
 func Mirrored(key string) bool {
-	return slices.ContainsFunc([]string{
-		record.LiveTaskPrefix, record.FinishedTaskPrefix, record.PeerPrefix, record.QuotaPrefix, record.BudgetPrefix,
-		record.PermissionPrefix, record.OpenRowPrefix, record.LostEditPrefix, record.DecidedPrefix,
-	}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	under := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
+	return under(record.DecidedPrefix) || slices.ContainsFunc(boardPrefixes, under)
 }
 
 func (m *Mirror) take(update *server.Update, write engine.Write) (err error) {
