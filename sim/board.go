@@ -45,7 +45,7 @@ func (w *witness) isLocal(peer envelope.PeerID) bool {
 func conditionOf(m *record.Message) (about envelope.TaskID, survivesReview bool) {
 	switch {
 	case m.From != envelope.Hub:
-	case strings.Contains(m.Body, "which overlaps your task #"), strings.Contains(m.Body, "overlapping tasks is lifted"):
+	case strings.Contains(m.Body, "which overlaps your task #"), strings.Contains(m.Body, "overlapping tasks is lifted"), m.Prompt:
 		return m.Task, false
 	case strings.HasPrefix(m.Body, "Edit conflict"), strings.HasPrefix(m.Body, "Possible edit conflict"):
 		return m.Task, true

@@ -10,10 +10,14 @@ import (
 	"ahub/protocol/record"
 )
 
+// promptCanary is in the prompt of every dispatch.
+const promptCanary = "SECRET-PROMPT"
+
 // console is the person who runs the hub.
 type console struct {
-	world *World
-	link  *link
+	world      *World
+	link       *link
+	dispatched control.Dispatch // the last
 }
 
 func newConsole(w *World) console {
@@ -58,6 +62,12 @@ func (c *console) apply(step Step) {
 		c.reportQuota(step)
 	case OpBudget:
 		c.setBudget(step)
+	case OpDispatch:
+		if step.Way != "again" || c.dispatched.Key == "" {
+			token := witness.newToken()
+			c.dispatched = control.Dispatch{Task: recent, Lane: record.ClassImplement, Key: token, Prompt: promptCanary + " " + token}
+		}
+		c.tell(c.dispatched)
 	case OpFinish:
 		c.tell(control.Finish{Task: recent, Summary: "by the console"})
 	case OpRestore:
@@ -165,6 +175,9 @@ func (c *console) tidy() (unfinished string) {
 		if task.State == record.InReview && task.Reviewer == envelope.User && task.Owner != "" {
 			c.tell(control.Review{Task: task.ID, Verdict: string(record.Approved), Note: canary})
 		}
+	}
+	if w.cockpits.lagging() {
+		unfinished = "a cockpit still lacks the hub's board"
 	}
 	return cmp.Or(c.rouse(), unfinished)
 }

@@ -31,7 +31,7 @@ func (c *console) consider(id string) {
 			if choice.Allows() {
 				w.witness.allowed[open.Approvals[at].Payload] = true
 			}
-			c.tell(control.Permit{ID: id, Choice: choice})
+			c.tell(oneOf[control.Command](w.random, control.Permit{ID: id, Choice: choice}, control.Settle{ID: id, Allow: choice.Allows()}))
 		})
 	})
 }

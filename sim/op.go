@@ -30,6 +30,7 @@ const (
 	OpResolve   Op = "resolve"
 	OpQuota     Op = "quota"
 	OpBudget    Op = "budget"
+	OpDispatch  Op = "dispatch"
 	OpWait      Op = "wait"
 	OpCut       Op = "cut"
 	OpKill      Op = "kill"
@@ -95,6 +96,7 @@ var Forms = []Form{
 		Op: OpBudget, Ways: []string{"model", "tools", "task", "tokens", "disable"}, Number: "limit",
 		Meaning: "The console limits the model calls, tool calls, model calls for the newest task, or tokens of every worker; or lifts all limits",
 	},
+	{Op: OpDispatch, Ways: []string{"new", "again"}, Number: "back", Meaning: "A cockpit dispatches a recent task, or repeats its last dispatch"},
 	{Op: OpWait, Meaning: "Nothing happens, but the last phase begins no sooner"},
 	{Op: OpCut, Peers: 1, Ways: []string{"session", "tools"}, Fault: true, Meaning: "One of the peer's connections breaks"},
 	{Op: OpKill, Peers: 1, Lasts: true, Fault: true, Meaning: "The peer's processes die, and are started again"},
@@ -136,7 +138,7 @@ func (s Step) vary(n int) Step {
 		s.Way = form.Ways[max(n%5-1, 0)]
 	case OpBurst:
 		s.N = 2 + n%6
-	case OpAssign, OpCancel, OpFinish, OpReassign:
+	case OpAssign, OpCancel, OpFinish, OpReassign, OpDispatch:
 		s.N = n / 10 % 3
 	case OpRestore:
 		s.N = 1 + n%4

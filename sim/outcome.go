@@ -20,7 +20,7 @@ type Outcome []string
 // Portable returns the scenario as both a simulated and a real hub can play it. Nothing in it waits
 // for the hub's own clock or for git, and it expects no marks, which a real hub does not show.
 func (s Scenario) Portable() (Scenario, error) {
-	if s.MishapRate > 0 || s.CheckFailures > 0 || s.CrashAt > 0 || s.Condenser {
+	if s.MishapRate > 0 || s.CheckFailures > 0 || s.CrashAt > 0 || s.Cockpits > 0 || s.Condenser {
 		return s, errors.New("its world exists only in the simulator")
 	}
 	for _, step := range s.Steps {

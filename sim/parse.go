@@ -152,7 +152,7 @@ func (p *parser) peer(w *words) {
 }
 
 func (p *parser) world(w *words) {
-	for option := range w.options("mishaps=", "check-failures=", "crash-at=", "condenser", "no-snapshots") {
+	for option := range w.options("mishaps=", "check-failures=", "crash-at=", "cockpits=", "condenser", "no-snapshots") {
 		switch option {
 		case "mishaps=":
 			p.MishapRate = w.fraction(0.5)
@@ -160,6 +160,8 @@ func (p *parser) world(w *words) {
 			p.CheckFailures = w.fraction(0.5)
 		case "crash-at=":
 			p.CrashAt = w.number(maxCount)
+		case "cockpits=":
+			p.Cockpits = w.number(maxPeers)
 		case "condenser":
 			p.Condenser = true
 		case "no-snapshots":

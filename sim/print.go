@@ -30,7 +30,8 @@ func (s Scenario) lines() []string {
 	lines = append(lines, configLines(s.Config)...)
 	for _, option := range []string{
 		when(s.MishapRate != 0, " mishaps=%v", s.MishapRate), when(s.CheckFailures != 0, " check-failures=%v", s.CheckFailures),
-		when(s.CrashAt != 0, " crash-at=%d", s.CrashAt), when(s.Condenser, " condenser"), when(!s.Snapshots, " no-snapshots"),
+		when(s.CrashAt != 0, " crash-at=%d", s.CrashAt), when(s.Cockpits != 0, " cockpits=%d", s.Cockpits),
+		when(s.Condenser, " condenser"), when(!s.Snapshots, " no-snapshots"),
 	} {
 		if option != "" {
 			lines = append(lines, "world"+option)

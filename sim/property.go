@@ -24,7 +24,7 @@ const (
 	// NoStaleNotice: no notice is handed over once its recipient has left the task that it is
 	// about, and nothing else is dropped as stale.
 	NoStaleNotice Property = "no-stale-notice"
-	// PIIContained: nothing of a PII task reaches an agent, an event, a note or the log.
+	// PIIContained: nothing of a PII task reaches an agent, an event, a note, a cockpit or the log.
 	PIIContained Property = "pii-contained"
 	// NoFalseCredit: what one peer changed is never credited to another, or undone with another's turn.
 	NoFalseCredit Property = "no-false-credit"
@@ -50,6 +50,8 @@ const (
 	QuotaHolds Property = "quota-holds"
 	// UsageCountedOnce: each model call that was reported is one event.
 	UsageCountedOnce Property = "usage-counted-once"
+	// FoldEqualsBoard: a cockpit that says it is synchronized has the board that the hub had when it sent the last frame.
+	FoldEqualsBoard Property = "fold-equals-board"
 	// Drains: once faults stop, every queue empties and every task that can finish does.
 	Drains Property = "drains"
 	// StoreIsWhole: the hub starts from whatever a crash leaves, settled rows and receipts never
@@ -65,7 +67,7 @@ const (
 var Properties = []Property{
 	NoAckedMessageLost, NoUnsafeReplay, NoStaleGeneration, OneOwner, NoStaleNotice, PIIContained, NoFalseCredit, NoHeldMessageLost,
 	WorkflowNeverHeld, SettlementIsFinal, IntegrationFenced, NoFactLost, NoSilentOverwrite,
-	ApprovalIsExact, BudgetNeverOverspent, QuotaHolds, UsageCountedOnce, StoreIsWhole, OneReply, Drains,
+	ApprovalIsExact, BudgetNeverOverspent, QuotaHolds, UsageCountedOnce, FoldEqualsBoard, StoreIsWhole, OneReply, Drains,
 }
 
 // Violation is a property that failed.

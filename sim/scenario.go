@@ -42,6 +42,7 @@ type Setup struct {
 	CheckFailures float64 // the chance that a check fails
 	MishapRate    float64
 	CrashAt       int // if not zero, the hub dies at this one of the crash points that it passes
+	Cockpits      int
 	Agents        []Cast
 }
 
@@ -63,7 +64,7 @@ func (c *Cast) hubRun() bool { return c.Kind == record.KindACP || c.Kind.Worker(
 // Ops lists every op, the ordinary ones as often as they should be drawn.
 var Ops = []Op{
 	OpSay, OpSay, OpSend, OpSend, OpSend, OpSend, OpBurst, OpAssign, OpAssign, OpPropose, OpPropose, OpCancel,
-	OpReassign, OpPII, OpRemember, OpUndo, OpFinish, OpRestore, OpPause, OpResume, OpResume, OpResolve, OpQuota, OpBudget,
+	OpReassign, OpPII, OpRemember, OpUndo, OpFinish, OpRestore, OpPause, OpResume, OpResume, OpResolve, OpQuota, OpBudget, OpDispatch,
 	OpCut, OpKill, OpQuit, OpGhost, OpCrash, OpRestart, OpFailpoint, OpFailpoint, OpFillDisk, OpClockJump,
 }
 
@@ -142,6 +143,9 @@ func GenerateSetup(seed uint64) Setup {
 		cast := Cast{ID: envelope.PeerID(fmt.Sprintf("%s-%d", kind, n+1)), Kind: kind, Headless: kind == record.KindCodex && random.IntN(2) == 0}
 		cast.drawManners(random)
 		setup.Agents = append(setup.Agents, cast)
+	}
+	if random.IntN(8) == 0 { // each costs a fresh reading of the store for every commit
+		setup.Cockpits = 1 + random.IntN(2)
 	}
 	return setup
 }

@@ -45,7 +45,10 @@ type server struct {
 
 func newServer(w *World, system *engine.System, settings hub.Settings) server {
 	disk := NewDisk()
-	disk.onCommit = w.witness.committed
+	disk.onCommit = func(writes []engine.Write) {
+		w.witness.committed(writes)
+		w.cockpits.committed(writes)
+	}
 	pick := func(n int) int {
 		if n == 1 {
 			return 0
@@ -78,6 +81,7 @@ func (s *server) start() {
 		return
 	}
 	s.engine, s.run = started, meta.Run
+	s.world.cockpits.open()
 	s.world.narratef(Logged, hubLane, "", "run %d of the hub starts", s.run)
 	s.wakeWriter()
 }
@@ -117,6 +121,7 @@ func (s *server) crash(downtime time.Duration) {
 	}
 	s.halt()
 	s.severAll()
+	s.world.cockpits.close()
 	s.world.witness.checkStore()
 	s.world.after(downtime, s.start)
 }

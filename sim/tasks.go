@@ -45,6 +45,7 @@ var (
 		record.TaskTriaged:               {from: states(record.Proposed), to: states(record.Proposed)},
 		record.TaskClassDefaulted:        {from: states(record.Proposed), to: states(record.Proposed)},
 		record.TaskAnswered:              {from: liveStates, to: liveStates},
+		record.TaskDispatched:            {from: openStates, to: openStates, by: theConsole},
 		record.TaskReady:                 {from: states(record.Proposed), to: states(record.Proposed)},
 		record.TaskIntegrationRequested:  {from: states(record.InProgress), to: states(record.InProgress), by: theOwner},
 		record.TaskIntegrated:            {from: states(record.InProgress), to: states(record.InProgress), by: theOwner},

@@ -152,6 +152,9 @@ func (w *witness) saw(peer envelope.PeerID, d *control.Delivery) []sighting {
 func (w *witness) noted(note *engine.Note) {
 	if w.contained("the log", []byte(note.Notice)); note.Message != nil {
 		w.contained("the log", []byte(note.Message.Body))
+		if strings.Contains(note.Message.Body, promptCanary) {
+			w.fail(PIIContained, "the log holds a dispatch's prompt: %s", note.Message.Body)
+		}
 	}
 	if note.Approval != nil {
 		w.contained("the console's feed", []byte(note.Approval.Payload))
@@ -238,7 +241,7 @@ func (w *witness) messageStored(m *record.Message) {
 	if m.From == envelope.Hub && !m.To[0].Reserved() {
 		w.owed = append(w.owed, copyOf{m.ID, m.To[0]})
 	}
-	if strings.HasPrefix(m.Body, "token ") {
+	if strings.HasPrefix(m.Body, "token ") || m.Prompt {
 		w.claimToken(m.Body, m.ID)
 	}
 	if heard, answer := w.answers[m.Body]; answer {

@@ -24,6 +24,7 @@ type World struct {
 	trace         xxhash.Digest
 	server        server
 	console       console
+	cockpits      cockpits
 	agents        []*agent
 	witness       witness
 	tree          tree
@@ -49,6 +50,7 @@ func emptyWorld(system *engine.System, setup Setup) *World {
 	policy := routing.Default()
 	w.trace.Reset()
 	w.witness = newWitness(w)
+	w.cockpits.begin(w, setup)
 	w.server = newServer(w, system, hub.Settings{
 		Config: setup.Config, Condenser: setup.Condenser, Snapshots: setup.Snapshots, Root: "/project", Policy: func() *routing.Policy { return policy },
 	})
