@@ -1,15 +1,21 @@
 package worktree
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
 
-const stateDir = ".agenthub/state"
+const (
+	stateDir = ".agenthub/state"
+	// deniedFile is no directory's name, since many a source package is called so.
+	deniedFile = "credentials"
+)
 
 var (
 	deniedDirs     = []string{"/" + stateDir + "/", "/.maru/secrets/"}
-	deniedNames    = []string{"credentials", "auth.json", ".netrc", ".npmrc", ".pypirc"}
+	deniedNames    = []string{"auth.json", ".netrc", ".npmrc", ".pypirc"}
 	deniedPrefixes = []string{".env", "id_rsa", "id_ed25519", "credentials."}
 	deniedSuffixes = []string{".pem", ".key"}
 )
@@ -18,11 +24,12 @@ var (
 type Denylist []string
 
 // Denies reports whether the hub must leave a path alone. The path is clean and relative to the
-// project's root. Case does not matter, and a directory with a denied name denies all below it.
+// project's root; a directory's may end in a slash. Case does not matter, and a denied directory
+// denies all below it.
 func (d Denylist) Denies(path string) bool {
 	path = "/" + strings.ToLower(path) + "/"
 	holds := func(part string) bool { return part != "" && strings.Contains(path, strings.ToLower(part)) }
-	if slices.ContainsFunc(deniedDirs, holds) || slices.ContainsFunc(d, holds) {
+	if strings.HasSuffix(path, "/"+deniedFile+"/") || slices.ContainsFunc(deniedDirs, holds) || slices.ContainsFunc(d, holds) {
 		return true
 	}
 	for name := range strings.SplitSeq(path, "/") {
@@ -33,4 +40,13 @@ func (d Denylist) Denies(path string) bool {
 		}
 	}
 	return false
+}
+
+// DeniesIn is Denies for a path below root that may be a directory's.
+func (d Denylist) DeniesIn(root, path string) bool {
+	if !d.Denies(path) {
+		return false
+	}
+	info, err := os.Stat(filepath.Join(root, path))
+	return err != nil || !info.IsDir() || d.Denies(path+"/")
 }

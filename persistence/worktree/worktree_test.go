@@ -226,20 +226,20 @@ func TestFilesMayVanishDuringASnapshot(t *testing.T) {
 func TestDeniedFilesAreNeverStoredOrListed(t *testing.T) {
 	denied := []string{
 		".env", "a/.ENV.local", "tls.PEM", "a/b.key", "id_rsa.pub", "id_ed25519", "credentials", "a/credentials.json", "auth.json",
-		".netrc", ".npmrc", ".pypirc", ".maru/secrets/x", ".agenthub/state/x", "b/credentials/prod", "my/private/x",
+		".netrc", ".npmrc", ".pypirc", ".maru/secrets/x", ".agenthub/state/x", "b/.envs/prod", "my/private/x",
 	}
 	write := func(text string) string {
-		return "for n in " + strings.Join(denied, " ") + " keys.go; do mkdir -p $(dirname $n); echo " + text + " $n >$n; done; "
+		return "for n in " + strings.Join(denied, " ") + " b/credentials/keys.go; do mkdir -p $(dirname $n); echo " + text + " $n >$n; done; "
 	}
 	for _, setUp := range []string{"", write("old") + commit} {
 		t.Run(fmt.Sprint("tracked=", setUp != ""), func(t *testing.T) {
 			p := newProject(t, "", setUp)
-			wantList(t, "changed", Paths(p.turn(write("canary"))), "keys.go")
-			wantList(t, "dirty", must(p.Dirty(t.Context())), "keys.go")
+			wantList(t, "changed", Paths(p.turn(write("canary"))), "b/credentials/keys.go")
+			wantList(t, "dirty", must(p.Dirty(t.Context())), "b/credentials/keys.go")
 			stored := slices.DeleteFunc(strings.Split(p.sh("git cat-file --batch-all-objects --batch"), "\n"),
 				func(line string) bool { return !strings.Contains(line, "canary") })
-			wantList(t, "stored", stored, "canary keys.go")
-			wantList(t, "changed by a commit", Paths(p.turn(write("again")+commit)), "keys.go")
+			wantList(t, "stored", stored, "canary b/credentials/keys.go")
+			wantList(t, "changed by a commit", Paths(p.turn(write("again")+commit)), "b/credentials/keys.go")
 		})
 	}
 }

@@ -44,7 +44,7 @@ func (b *toolbox) list(dir string) (outcome, error) {
 	entries, err := fs.ReadDir(b.guard.root.FS(), dir)
 	var names strings.Builder
 	for _, entry := range entries {
-		if !b.guard.deny.Denies(dir + "/" + entry.Name()) {
+		if !b.guard.denies(dir + "/" + entry.Name()) {
 			names.WriteString(fs.FormatDirEntry(entry) + "\n")
 		}
 	}

@@ -41,7 +41,7 @@ func (g guard) readable(name string) (string, error) {
 		return "", fmt.Errorf("%s leads through a link to nowhere", name)
 	case !filepath.IsLocal(actual):
 		return "", fmt.Errorf("%s leads outside the project", name)
-	case g.deny.Denies(given) || g.deny.Denies(actual) || g.isSecret(actual):
+	case g.denies(given) || g.denies(actual) || g.isSecret(actual):
 		return "", fmt.Errorf("%s is on the denylist", name)
 	}
 	return actual, nil
@@ -69,6 +69,8 @@ func (g guard) unmoved(name, approved string) error {
 	}
 	return err
 }
+
+func (g guard) denies(name string) bool { return g.deny.DeniesIn(g.root.Name(), name) }
 
 func (g guard) relative(name string) string {
 	if inside, err := filepath.Rel(g.root.Name(), name); err == nil {
