@@ -38,6 +38,9 @@ func bubblewrap(l layout) ([]string, error) {
 	bind("--bind", l.writable)
 	bind("--bind", l.pinned)
 	bind("--ro-bind", l.frozen)
+	if l.standIn != "" {
+		line = append(line, "--ro-bind", l.standIn, l.index)
+	}
 	for _, path := range l.hidden {
 		if !within(path, l.readable...) && (within(path, l.home) || !within(path, linuxSystem...)) {
 			continue // it is not there anyway

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -40,9 +39,12 @@ type layout struct {
 	frozen     []string // read-only again
 	hidden     []string
 	network    bool
+	env        []string
+	// standIn, if any, is shown in the place of git's index. Seatbelt cannot do that.
+	standIn, index string
 }
 
-func (s *Sandbox) plan(access Access) (layout, error) {
+func (s *Sandbox) plan(access Access) layout {
 	l := layout{root: s.Root, home: s.home, network: s.Network, writable: []string{s.temp}}
 	l.readable = existing(append([]string{s.Root, s.gitDir}, s.Readable...))
 	if access >= Files {
@@ -57,7 +59,7 @@ func (s *Sandbox) plan(access Access) (layout, error) {
 		l.hidden = append(l.hidden, filepath.Dir(socket))
 	}
 	s.survey(&l)
-	if access == Git && s.gitDir != "" {
+	if access >= Git && s.gitDir != "" {
 		l.writable = append(l.writable, s.gitDir)
 		l.frozen = slices.DeleteFunc(l.frozen, func(path string) bool { return path == s.gitDir })
 		l.frozen = append(l.frozen, filepath.Join(s.gitDir, "hooks"), filepath.Join(s.gitDir, "config"))
@@ -65,13 +67,7 @@ func (s *Sandbox) plan(access Access) (layout, error) {
 
 	l.frozen = slices.DeleteFunc(existing(l.frozen), func(path string) bool { return !within(path, l.writable...) })
 	l.hidden = outermost(existing(l.hidden))
-	if len(l.hidden) > maxHidden {
-		return l, fmt.Errorf("the project has %d denied files, and the sandbox can hide %d; deny their directory in local.deny", len(l.hidden), maxHidden)
-	}
-	if access >= Files {
-		l.pinned = s.parents(slices.Concat(l.frozen, l.hidden))
-	}
-	return l, nil
+	return l
 }
 
 // survey adds the project's denied files and git directories.
@@ -80,7 +76,7 @@ func (s *Sandbox) survey(l *layout) {
 		switch name := strings.TrimPrefix(path[len(s.Root):], "/"); {
 		case name == "":
 			return nil
-		case err != nil || s.Deny.Denies(name): // a command could make an unreadable directory readable
+		case err != nil || s.Deny.DeniesIn(s.Root, name): // a command could make an unreadable directory readable
 			l.hidden = append(l.hidden, path)
 		case strings.EqualFold(entry.Name(), ".git"):
 			l.frozen = append(l.frozen, path)
@@ -97,7 +93,7 @@ func (s *Sandbox) survey(l *layout) {
 // parents returns the directories whose renaming would free one of paths for the next command.
 func (s *Sandbox) parents(paths []string) (dirs []string) {
 	for _, path := range paths {
-		if name := filepath.Base(path); name == ".git" || s.Deny.Denies(name) {
+		if name := filepath.Base(path); name == ".git" || s.Deny.Denies(name+"/") {
 			continue // it is found again by its own name
 		}
 		for dir := filepath.Dir(path); dir != s.Root && within(dir, s.Root); dir = filepath.Dir(dir) {

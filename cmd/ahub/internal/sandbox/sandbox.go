@@ -24,6 +24,7 @@ const (
 	ReadOnly Access = iota
 	Files           // the project, without .git and .agenthub
 	Git             // .git too, without its hooks and config
+	Checkout        // the denied files too, if git tracks them and they have no changes
 )
 
 // Policy is what a project's commands may reach. Its paths are absolute.
@@ -42,6 +43,7 @@ type Sandbox struct {
 	home, temp string
 	gitDir     string // the repository's common directory, if Root is the top of a work tree
 	gitHooks   string
+	gitIndex   index
 	env        []string
 }
 
@@ -71,14 +73,12 @@ func Open(ctx context.Context, policy Policy) (*Sandbox, error) {
 }
 
 func (s *Sandbox) try(ctx context.Context) error {
-	line, err := s.Command(ReadOnly, "true")
-	if err != nil {
-		return err
-	}
-	if output, err := exec.CommandContext(ctx, line[0], line[1:]...).CombinedOutput(); err != nil {
-		return fmt.Errorf("the sandbox does not start: %w: %s", err, strings.TrimSpace(string(output)))
-	}
-	return nil
+	return s.Run(ctx, ReadOnly, []string{"true"}, func(line []string) error {
+		if output, err := exec.CommandContext(ctx, line[0], line[1:]...).CombinedOutput(); err != nil {
+			return fmt.Errorf("the sandbox does not start: %w: %s", err, strings.TrimSpace(string(output)))
+		}
+		return nil
+	})
 }
 
 func (s *Sandbox) findToolchains() {
@@ -102,21 +102,36 @@ func (s *Sandbox) findGit(ctx context.Context) {
 	}
 	s.gitDir = realPath(git("rev-parse", "--path-format=absolute", "--git-common-dir"))
 	s.gitHooks = git("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+	s.gitIndex = index{root: s.Root, path: git("rev-parse", "--path-format=absolute", "--git-path", "index")}
 	if name, email := git("config", "user.name"), git("config", "user.email"); name != "" && email != "" {
 		s.env = append(s.env, "GIT_AUTHOR_NAME="+name, "GIT_COMMITTER_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_EMAIL="+email)
 	}
 }
 
-// Command returns the command line that runs args confined. Start it at once, in Root: it hides
-// the denied files that exist now.
-func (s *Sandbox) Command(access Access, args ...string) ([]string, error) {
-	planned, err := s.plan(access)
-	if err != nil {
-		return nil, err
+// Run gives run the command line that confines args. It must start that at once, in Root, since it
+// hides the denied files that exist now, and return when the command has ended.
+func (s *Sandbox) Run(ctx context.Context, access Access, args []string, run func(line []string) error) error {
+	l, v := s.plan(access), view{Sandbox: s}
+	defer v.close()
+	if s.gitDir != "" {
+		// A broken repository need not stop a command that cannot change it.
+		if err := v.open(ctx, access, &l); err != nil && access >= Git {
+			return err
+		}
 	}
-	confinement, err := s.confine(planned)
+	if len(l.hidden) > maxHidden {
+		return fmt.Errorf("the project has %d denied files, and the sandbox can hide %d; deny their directory in local.deny", len(l.hidden), maxHidden)
+	}
+	if access >= Files {
+		l.pinned = s.parents(slices.Concat(l.frozen, l.hidden))
+	}
+	confinement, err := s.confine(l)
+	if err != nil {
+		return err
+	}
 	// The environment is emptied first, or /proc would show that of bubblewrap's own process.
-	return slices.Concat([]string{"/usr/bin/env", "-i"}, s.env, confinement, args), err
+	err = run(slices.Concat([]string{"/usr/bin/env", "-i"}, s.env, l.env, confinement, args))
+	return errors.Join(err, v.keep(context.WithoutCancel(ctx)))
 }
 
 // Forget empties the temporary directory, which otherwise lasts from one command to the next.

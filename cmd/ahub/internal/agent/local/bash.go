@@ -48,10 +48,14 @@ func commandOutcome(output, status string) outcome {
 
 // execute returns the start of what a command printed, and how it ended. Nothing that it started outlives it.
 func (b *toolbox) execute(ctx context.Context, access sandbox.Access, timeoutS uint32, args ...string) (output, status string, err error) {
-	line, err := b.sandbox.Command(access, args...)
-	if err != nil {
-		return "", "", err
-	}
+	err = b.sandbox.Run(ctx, access, args, func(line []string) (err error) {
+		output, status, err = b.capture(ctx, timeoutS, line)
+		return err
+	})
+	return output, status, err
+}
+
+func (b *toolbox) capture(ctx context.Context, timeoutS uint32, line []string) (output, status string, err error) {
 	printed, prints, err := os.Pipe()
 	if err != nil {
 		return "", "", err

@@ -17,7 +17,9 @@ import (
 var (
 	gitReads   = []string{"status", "diff", "log", "show", "ls-files", "blame", "rev-parse"}
 	gitChanges = []string{"add", "apply", "branch", "checkout", "cherry-pick", "commit", "merge", "mv", "reset", "restore", "revert", "rm", "stash", "switch", "tag"}
-	gitBarred  = []string{"--no-index", "--output", "--ext-diff", "--textconv", "--unsafe-paths"}
+	// gitCheckouts are the changes that bring files to the state of a commit.
+	gitCheckouts = []string{"checkout", "cherry-pick", "merge", "reset", "restore", "revert", "stash", "switch"}
+	gitBarred    = []string{"--no-index", "--output", "--ext-diff", "--textconv", "--unsafe-paths"}
 	// gitLine runs no hook: one could run the project's files while .git is writable.
 	gitLine = []string{"git", "--no-pager", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"}
 )
@@ -31,6 +33,9 @@ func (b *toolbox) git(given gitArgs) (action, error) {
 	switch {
 	case len(args) > 0 && slices.Contains(gitChanges, args[0]):
 		access, payload = sandbox.Git, "git "+shellescape.QuoteCommand(args)
+		if slices.Contains(gitCheckouts, args[0]) {
+			access = sandbox.Checkout
+		}
 	case len(args) == 0 || !slices.Contains(gitReads, args[0]):
 		return action{}, fmt.Errorf("args must start with one of %v", slices.Concat(gitReads, gitChanges))
 	}
@@ -38,7 +43,7 @@ func (b *toolbox) git(given gitArgs) (action, error) {
 		return action{}, fmt.Errorf("args may have %d characters in all", maxCommandChars)
 	}
 	for i, arg := range args {
-		isMessage := access == sandbox.Git && (strings.HasPrefix(arg, "--message=") || i > 0 && slices.Contains([]string{"-m", "-am", "--message"}, args[i-1]))
+		isMessage := access >= sandbox.Git && (strings.HasPrefix(arg, "--message=") || i > 0 && slices.Contains([]string{"-m", "-am", "--message"}, args[i-1]))
 		if err := b.checkGitArg(arg); err != nil && (!isMessage || !slices.Contains([]string{"commit", "merge", "stash", "tag"}, args[0])) {
 			return action{}, err
 		}
@@ -60,7 +65,7 @@ func (b *toolbox) checkGitArg(arg string) error {
 		if strings.HasPrefix(part, "/") || slices.Contains(strings.Split(part, "/"), "..") {
 			return fmt.Errorf("%s is not allowed; give paths from the project's root, without \"..\"", arg)
 		}
-		if b.guard.deny.Denies(path.Clean(part)) {
+		if b.guard.denies(path.Clean(part)) {
 			return fmt.Errorf("%s is on the denylist", part)
 		}
 	}
