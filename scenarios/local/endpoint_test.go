@@ -94,6 +94,28 @@ func TestRefusedRequestBlocksNoOtherMessage(t *testing.T) {
 	contains(t, r.Run("logs"), "too long", "finished next")
 }
 
+func TestTruncatedAnswerFailsTheTurn(t *testing.T) {
+	for name, message := range map[string]string{
+		"text": `"content": "<think>hmm let me"`,
+		"call": `"tool_calls": [{"id": "1", "type": "function", "function": {"name": "write", "arguments": "{\"path\": \"half.txt\", \"content\": \"\"}"}}]`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "")
+			r.configure("", r.front(func(w http.ResponseWriter, request *http.Request) bool {
+				if request.Method == http.MethodPost {
+					answerWith(http.StatusOK, `{"choices": [{"finish_reason": "length", "message": {"role": "assistant", `+message+`}}]}`)(w, request)
+				}
+				return request.Method == http.MethodPost
+			}))
+			r.Run("local", "--unattended")
+			r.Run("say", "@local", "think hard")
+			contains(t, r.awaitReview().Reason, "cut off at its token limit")
+			contains(t, r.Run("export"), `"type":"usage"`)
+			lacks(t, r.sh("ls"), "half.txt")
+		})
+	}
+}
+
 func TestOnlyConfiguredCredentialsAreSent(t *testing.T) {
 	r := newRig(t, "")
 	r.Env = append(r.Env, "OPENAI_API_KEY="+secret, "OPENAI_ORG_ID="+secret, "OMNIROUTE_API_KEY=from-env")

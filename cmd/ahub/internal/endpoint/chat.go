@@ -27,6 +27,9 @@ const (
 	maxLabelChars = 100
 )
 
+// ErrTruncated is why a Reply that is Truncated is not used.
+var ErrTruncated = errors.New("the model's answer was cut off at its token limit; raise the server's context or output limit, or ask for less at once")
+
 // Role is who wrote a Message.
 type Role int
 
@@ -56,6 +59,8 @@ type Call struct {
 type Reply struct {
 	Message
 	Usage event.Usage
+	// Truncated says that the server stopped the model at a limit of tokens.
+	Truncated bool
 }
 
 // Answer returns the text without the reasoning that some servers leave at its start.
@@ -91,7 +96,8 @@ func (s *Server) Complete(ctx context.Context, conversation []Message, tools []t
 	if err != nil {
 		return Reply{}, s.failure(err)
 	}
-	return Reply{Message: messageOf(completion.Choices[0].Message), Usage: s.usageOf(completion)}, nil
+	choice := completion.Choices[0]
+	return Reply{Message: messageOf(choice.Message), Usage: s.usageOf(completion), Truncated: choice.FinishReason == "length"}, nil
 }
 
 // usable is needed because the library decodes any JSON without an error.

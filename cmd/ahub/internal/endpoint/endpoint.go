@@ -129,5 +129,8 @@ func (e *Endpoint) Ask(ctx context.Context, instructions, question string) (stri
 		return "", err
 	}
 	reply, err := server.Complete(ctx, []Message{{Role: System, Text: instructions}, {Role: User, Text: question}}, nil)
+	if reply.Truncated {
+		return "", ErrTruncated
+	}
 	return reply.Answer(), err
 }

@@ -32,7 +32,6 @@ func (t *turn) giveBack(ctx context.Context, failure *endpoint.Failure) {
 	}
 	var err error = failure
 	for atLeast := min(failure.RetryAfter, maxRetryAfter); err != nil; atLeast = 0 {
-		log.Print(err) // in a PII turn the hub shows no reason
 		t.pulse.waitFor(err.Error(), 0)
 		t.outage.backoff = min(max(2*t.outage.backoff, firstBackoff), lastBackoff)
 		select {
@@ -40,7 +39,9 @@ func (t *turn) giveBack(ctx context.Context, failure *endpoint.Failure) {
 		case <-ctx.Done():
 			return
 		}
-		_, err = t.endpoint.Find(ctx)
+		if _, err = t.endpoint.Find(ctx); err != nil {
+			log.Print(err)
+		}
 	}
 }
 

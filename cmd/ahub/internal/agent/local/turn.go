@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log"
 
 	"ahub/cmd/ahub/internal/endpoint"
 	"ahub/protocol/control"
@@ -48,7 +49,10 @@ func (w *worker) work(ctx context.Context, delivery *control.Delivery) error {
 	answer, err := t.converse(ctx)
 	failure, failed := errors.AsType[*endpoint.Failure](err)
 	untouched := len(t.messages) == 1
-	if failed && failure.OfTheRequest() && !t.private {
+	if err != nil && ctx.Err() == nil {
+		log.Print("the turn failed: ", err) // in a PII turn the hub shows no reason; this one quotes nobody
+	}
+	if (failed && failure.OfTheRequest() || errors.Is(err, endpoint.ErrTruncated)) && !t.private {
 		w.history = nil // the usual cause is a full context window
 	}
 	switch {
@@ -117,6 +121,9 @@ func (t *turn) askModel(ctx context.Context) (endpoint.Message, error) {
 	t.reportFacts(control.FactReadBack)
 	reply.Usage.Source = usageSource
 	t.hub.Report(control.ReportUsage{Usage: reply.Usage})
+	if reply.Truncated { // its tool calls may be cut short too
+		return endpoint.Message{}, endpoint.ErrTruncated
+	}
 	return reply.Message, nil
 }
 
