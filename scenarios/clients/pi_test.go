@@ -184,6 +184,18 @@ func TestEachLimitEndsPisTurnWithItsOwnReason(t *testing.T) {
 	}
 }
 
+func TestPiAsksNobodyForWhatItsBudgetRefuses(t *testing.T) {
+	rig := New(t, "")
+	model := rig.UsePi()
+	rig.Run("pi", "--headless")
+	rig.limitPi(`{"tool_calls": 0}`)
+	rig.Run("say", "@pi", model.Script("tool", piRuns("touch unpaid")))
+	rig.piEnds(1, control.EndBudget) // an approval would keep the turn open
+	if rig.Exists("unpaid") {
+		t.Error("a command ran beyond the budget")
+	}
+}
+
 func TestHeadlessPiExplainsABadStartAndGivesUpAHungRequest(t *testing.T) {
 	rig := New(t, `{"watchdog_ms": 3000}`)
 	model := rig.UsePi()

@@ -145,6 +145,35 @@ func TestLimitsEndATurnWithTheirOwnReasons(t *testing.T) {
 	}
 }
 
+func TestNobodyIsAskedForWhatTheBudgetRefuses(t *testing.T) {
+	r := newRig(t, "")
+	r.Run("local")
+	r.Write("budget.json", `{"id": "b", "kind": "run", "peers": ["local"], "limits": {"tool_calls": 1}}`)
+	r.Run("budget", "execution", "configure", "budget.json")
+	write := func(path string) mockmodel.Step { return use("write", args{"path": path, "content": "x"}) }
+	r.begin("spend", write("denied.txt"), write("paid.txt"), write("unpaid.txt"))
+	r.Run("permit", r.approval().ID, "deny")
+	r.Run("permit", r.approval().ID, "allow")
+	contains(t, r.awaitReview().Reason, "exhausted: tool_calls") // a third approval would keep the turn open
+	r.wantOutput("ls *.txt", "paid.txt\n")
+}
+
+func TestFailureOfAPIITurnIsLoggedWithoutTheTask(t *testing.T) {
+	for cause, steps := range map[string][]mockmodel.Step{
+		"reports an error (HTTP 500)":    {use(tool.TaskList, nil), mockmodel.Fail(500, "server", canary)},
+		"refuses the request (HTTP 400)": {mockmodel.Fail(400, "invalid_request_error", canary)},
+	} {
+		t.Run(cause, func(t *testing.T) {
+			r := newRig(t, "")
+			r.Run("local")
+			r.Run("task", "propose", "Fix "+canary, "--detail", residentNumber+" "+r.model.Script("pii", steps...))
+			const log = ".agenthub/state/peer-local.log"
+			hubtest.Eventually(t, "the cause is logged", func() bool { return strings.Contains(r.Read(log), cause) })
+			lacks(t, r.Read(log)+r.Run("logs"), canary, residentNumber)
+		})
+	}
+}
+
 func TestMissingSettingsAreNamed(t *testing.T) {
 	p := hubtest.New(t, "")
 	contains(t, p.Refused("local"), "endpoint.urls", "endpoint.model")

@@ -23,14 +23,22 @@ func (t *turn) call(ctx context.Context, call endpoint.Call, withFact bool) erro
 		answer("error: " + err.Error())
 		return nil //nolint:nilerr // the model is told, and may do better
 	}
+	admitted := action.payload == "" || t.session.AdmitsFirst(ctx)
+	if admitted {
+		if err := t.admit(ctx, record.ToolCalls); err != nil {
+			return err
+		}
+	}
 	if action.payload != "" {
 		if decision := t.session.Approve(ctx, control.AskApproval{Tool: call.Name, Payload: action.payload}); !decision.Choice.Allows() {
 			answer("not run: " + cmp.Or(decision.Why, "a person refused it"))
 			return ctx.Err()
 		}
 	}
-	if err := t.admit(ctx, record.ToolCalls); err != nil {
-		return err
+	if !admitted {
+		if err := t.admit(ctx, record.ToolCalls); err != nil {
+			return err
+		}
 	}
 
 	id := rand.Text() // the model's own could hold anything

@@ -106,14 +106,23 @@ func (a *adapter) clear(ctx context.Context, t *turn, use toolUse) (path string,
 	if err == nil && use.onFile() {
 		args.Path, err = a.guard.resolve(given, use.Name == writeTool)
 	}
-	if err == nil {
-		err = a.approve(ctx, use, args)
-	}
 	if err != nil {
 		return "", err
 	}
-	if refusal := a.admit(ctx, t, record.ToolCalls); refusal != "" {
-		return "", errors.New(refusal)
+	admit := func() error {
+		if refusal := a.admit(ctx, t, record.ToolCalls); refusal != "" {
+			return errors.New(refusal)
+		}
+		return nil
+	}
+	gates := []func() error{func() error { return a.approve(ctx, use, args) }, admit}
+	if a.session.AdmitsFirst(ctx) {
+		slices.Reverse(gates)
+	}
+	for _, pass := range gates {
+		if err := pass(); err != nil {
+			return "", err
+		}
 	}
 	before := control.Boundary{Phase: control.BeforeTool, Tool: use.ID}
 	if use.Name == writeTool || use.Name == editTool {
