@@ -131,6 +131,18 @@ func TestOnlyTheHubsOwnToolsRunWithoutAPerson(t *testing.T) {
 	hubtest.Contains(t, p.Read(diaryFile), "-32601", "chosen yes\nchosen no\nchosen yes\n")
 }
 
+func TestARequestWithoutInputShowsItsDescriptionAndIsNeverAllowedForGood(t *testing.T) {
+	t.Parallel()
+	p := withFake(t, "")
+	p.Run("kimi")
+	p.Run("say", "@kimi", "DO:describe")
+	asked := p.AwaitApproval()
+	hubtest.Contains(t, p.Run("permit"), "its own description, unverified", "title: Shell: rm -rf build", "text: Removes", "the build", asked.ID+" allow|deny")
+	p.Refused("permit", asked.ID, "always")
+	p.Run("permit", asked.ID, "allow")
+	awaitDiary(t, p, "chosen yes")
+}
+
 func TestAnOverwriteByAnACPAgentIsNoticedAndCredited(t *testing.T) {
 	t.Parallel()
 	p := withFake(t, "")

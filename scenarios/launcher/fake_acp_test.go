@@ -109,6 +109,8 @@ func (a *acpAgent) prompt(order string) (any, *sdk.RequestError) {
 		a.change(`{"content":"one\ntwo\nthree\n"}`, "one\ntwo\nthree\n")
 	case "expire":
 		return nil, sdk.NewAuthRequired(nil)
+	case "describe":
+		a.ask(`"title":"Shell: rm -rf build","kind":"execute","content":[{"type":"content","content":{"type":"text","text":"Removes\nthe build"}}]`)
 	case "ask":
 		_, err := sdk.SendRequest[json.RawMessage](a.conn, context.Background(), "craft/unheardOf", nil)
 		noteInDiary("%v", err)

@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"ahub/cmd/ahub/internal/agent/action"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
@@ -41,7 +42,10 @@ func (a *adapter) permit(ctx context.Context, request sdk.RequestPermissionReque
 	defer stop()
 	defer context.AfterFunc(ctx, stop)()
 	ask := c.question()
-	ask.Always = optionOf(request.Options, sdk.PermissionOptionKindAllowAlways) != nil
+	ask.Always = ask.Payload != "" && optionOf(request.Options, sdk.PermissionOptionKindAllowAlways) != nil
+	if ask.Payload == "" {
+		ask.Payload = c.description()
+	}
 	decision := a.session.Approve(wanted, ask)
 	if paths := c.targets(a.session.Dir); decision.Choice.Allows() && len(paths) > 0 {
 		// The agent waits, so the hub can see the files as they are just before the edit.
@@ -88,4 +92,21 @@ func (c *toolCall) payload() string {
 		return input
 	}
 	return whole
+}
+
+// description is what the agent says of a call whose input it does not give.
+func (c *toolCall) description() string {
+	var said strings.Builder
+	if c.title != "" {
+		said.WriteString(action.Field("title", c.title))
+	}
+	for _, part := range c.content {
+		if part.Content != nil && part.Content.Content.Text != nil {
+			said.WriteString(action.Field("text", part.Content.Content.Text.Text))
+		}
+	}
+	if said.Len() == 0 {
+		return ""
+	}
+	return "The agent does not tell what will run. This is its own description, unverified:\n" + strings.TrimSuffix(said.String(), "\n")
 }

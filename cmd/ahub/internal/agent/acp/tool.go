@@ -11,6 +11,7 @@ import (
 // toolCall is all that the agent has said about one call so far.
 type toolCall struct {
 	name      string // for programs; a title is for people, and a model may choose it
+	title     string
 	kind      sdk.ToolKind
 	input     json.RawMessage
 	content   []sdk.ToolCallContent
@@ -22,7 +23,7 @@ type toolCall struct {
 func (a *adapter) toolAnnounced(u *sdk.SessionUpdateToolCall) {
 	delete(a.turn.tools, u.ToolCallId) // a model may use an id twice
 	a.toolChanged(sdk.ToolCallUpdate{
-		ToolCallId: u.ToolCallId, Meta: sdk.PatchSet(u.Meta), Name: sdk.PatchFromPtr(u.Name), Kind: sdk.PatchSet(u.Kind),
+		ToolCallId: u.ToolCallId, Meta: sdk.PatchSet(u.Meta), Name: sdk.PatchFromPtr(u.Name), Title: sdk.PatchSet(u.Title), Kind: sdk.PatchSet(u.Kind),
 		Status: sdk.PatchSet(u.Status), RawInput: sdk.PatchSet(u.RawInput), Content: sdk.PatchSet(u.Content), Locations: sdk.PatchSet(u.Locations),
 	})
 }
@@ -39,6 +40,7 @@ func (a *adapter) toolChanged(u sdk.ToolCallUpdate) *toolCall {
 	_ = meta.Get("toolName", &c.name) // where Qwen Code puts it
 	c.subagent = c.subagent || bySubagent(meta)
 	patch(&c.name, u.Name)
+	patch(&c.title, u.Title)
 	patch(&c.kind, u.Kind)
 	patch(&c.input, u.RawInput)
 	patch(&c.content, u.Content)
