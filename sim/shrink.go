@@ -9,13 +9,13 @@ import (
 )
 
 // A scenario with a line less draws other random numbers, so it gets several seeds to fail with.
-// Counting runs and not time makes the result the same on every machine.
+// Counting actor steps and not time makes the result the same on every machine.
 // One that is still longer than readableSteps gets many more.
 const (
 	usualShrinkSeeds = 16
 	maxShrinkSeeds   = 1024
 	readableSteps    = 6
-	maxShrinkRuns    = 40_000
+	maxShrinkSteps   = 15_000_000
 )
 
 // shrinker holds the smallest scenario so far that fails as the first did.
@@ -24,7 +24,7 @@ type shrinker struct {
 	smallest  Scenario
 	violation *Violation
 	seeds     uint64
-	runs      int
+	steps     uint64
 }
 
 // Shrink drops lines from a failing scenario for as long as it still breaks the same property, or
@@ -45,7 +45,7 @@ func Shrink(ctx context.Context, failing Scenario) (Scenario, *Violation) {
 // pass tries to drop ever shorter runs of lines, from the end, where steps follow the failure.
 func (s *shrinker) pass(ctx context.Context) (shrunk bool) {
 	for size := len(s.smallest.lines()) / 2; size > 0; size /= 2 {
-		for end := len(s.smallest.lines()); end > 0 && s.runs < maxShrinkRuns && ctx.Err() == nil; end -= size {
+		for end := len(s.smallest.lines()); end > 0 && s.steps < maxShrinkSteps && ctx.Err() == nil; end -= size {
 			lines := s.smallest.lines()
 			end = min(end, len(lines))
 			shrunk = s.try(dropLines(lines, max(end-size, 0), end)) || shrunk
@@ -75,9 +75,10 @@ func (s *shrinker) try(lines []string) bool {
 		return false
 	}
 	for range s.seeds {
-		s.runs++
+		result := candidate.Run(s.system)
+		s.steps += result.Steps
 		// An empty scenario misses most expectations, so the count must stay the same too.
-		if v := candidate.Run(s.system).Violation; v != nil && v.Property == s.violation.Property && (v.Property != Expected || v.Detail == s.violation.Detail) {
+		if v := result.Violation; v != nil && v.Property == s.violation.Property && (v.Property != Expected || v.Detail == s.violation.Detail) {
 			s.smallest, s.violation = candidate, v
 			return true
 		}

@@ -108,3 +108,11 @@ func TestPackageNamedCredentialsIsOrdinaryCode(t *testing.T) {
 	)
 	r.wantOutput("git show --format= --name-status", "M\tpkg/credentials/store.go\n")
 }
+
+func TestGitRunsNothingThatACommandConfigured(t *testing.T) {
+	r := newRepository(t)
+	r.try(
+		attempt{bash(`git config --global diff.external 'echo planted'; echo new >a.txt; git diff`), "planted"},
+		attempt{git("diff"), `+new\n` + succeeded},
+	)
+}

@@ -19,7 +19,7 @@ var guardMutants = []mutant{
 	{
 		name: "budget/use-not-stored", breaks: sim.BudgetNeverOverspent, file: "budget/execution.go",
 		bug:         "a restart forgets what a budget has used",
-		snippet:     "		b.Used[unit] += amount\n		s.Put(b)\n",
+		snippet:     "		b.Used[unit] += amount\n		saveBudget(s, b)\n",
 		replacement: "		b.Used[unit] += amount\n",
 	},
 	{
@@ -61,7 +61,7 @@ var guardMutants = []mutant{
 	{
 		name: "peer/pii-shares-a-batch", breaks: sim.PIIContained, file: "peer/queue.go",
 		bug:         "PII travels in one delivery with other mail",
-		snippet:     " || e.private() != rows[0].private()",
+		snippet:     " || e.secret() != rows[0].secret()",
 		replacement: "",
 	},
 }

@@ -20,8 +20,11 @@ var (
 	// gitCheckouts are the changes that bring files to the state of a commit.
 	gitCheckouts = []string{"checkout", "cherry-pick", "merge", "reset", "restore", "revert", "stash", "switch"}
 	gitBarred    = []string{"--no-index", "--output", "--ext-diff", "--textconv", "--unsafe-paths"}
-	// gitLine runs no hook: one could run the project's files while .git is writable.
-	gitLine = []string{"git", "--no-pager", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"}
+	// gitLine runs no hook, and reads no config that a command can write: either could run a program unasked while .git is writable.
+	gitLine = []string{
+		"env", "GIT_CONFIG_GLOBAL=" + os.DevNull,
+		"git", "--no-pager", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
+	}
 )
 
 type gitArgs struct {
