@@ -21,7 +21,7 @@ type mutant struct {
 	scenario    string // the shipped one that must catch it, or else generated ones must
 }
 
-var mutants = slices.Concat(deliveryMutants, taskMutants, coordinationMutants, guardMutants, regressions)
+var mutants = slices.Concat(deliveryMutants, taskMutants, coordinationMutants, guardMutants, cockpitMutants, regressions)
 
 func (m mutant) path(root string) string { return filepath.Join(root, "actors", m.file) }
 
