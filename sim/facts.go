@@ -169,7 +169,10 @@ func (w *witness) watchLosses(a *agent) func() {
 	tree, upsets, othersBusy := &w.world.tree, w.upsets, w.othersBusy(a.ID)
 	writes, turns := len(tree.writes), w.turnChanges
 	return func() {
-		if othersBusy || w.turnChanges != turns || w.upsets != upsets || len(tree.writes) != writes || w.world.server.observing > 0 {
+		// A search that another look began may still run, or wait for its commit.
+		s := &w.world.server
+		searching := s.observing > 0 || s.engine != nil && s.engine.Unflushed() > 0
+		if othersBusy || w.turnChanges != turns || w.upsets != upsets || len(tree.writes) != writes || searching {
 			return
 		}
 		for _, path := range files {
