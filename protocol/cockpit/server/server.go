@@ -3,6 +3,8 @@
 package server
 
 import (
+	"bytes"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -79,7 +81,7 @@ func (h *Hub) Connect(now time.Time, send func(cockpit.Frame) bool) *Connection 
 	c := &Connection{hub: h, send: send, generation: h.generation}
 	h.connections = append(slices.DeleteFunc(h.connections, (*Connection).Closed), c)
 	c.emit(frameOf(cockpit.KindHello, now, cockpit.Hello{Protocol: cockpit.Protocol, Repo: h.board.Repo}))
-	c.snapshot(now, h.Snapshot(now))
+	c.snapshot(h.snapshotFrame(now))
 	return c
 }
 
@@ -96,7 +98,7 @@ func (c *Connection) Resync(now time.Time, ask cockpit.Resync) {
 	}
 	if !c.closed {
 		c.Resyncs++
-		c.snapshot(now, c.hub.Snapshot(now))
+		c.snapshot(c.hub.snapshotFrame(now))
 	}
 }
 
@@ -109,10 +111,17 @@ func (c *Connection) Closed() bool { return c.closed }
 // Polling reports whether the client seems to use resyncs in place of deltas.
 func (c *Connection) Polling() bool { return c.Resyncs > 2 && 3*c.Resyncs > c.Frames }
 
-func (c *Connection) snapshot(now time.Time, board cockpit.Snapshot) {
-	board.Generation = c.generation
+// snapshotFrame has the generation 0 for each connection to replace, so that a board is encoded once for all.
+func (h *Hub) snapshotFrame(now time.Time) cockpit.Frame {
+	board := h.Snapshot(now)
+	board.Generation = 0
+	return frameOf(cockpit.KindSnapshot, now, board)
+}
+
+func (c *Connection) snapshot(frame cockpit.Frame) {
+	frame.Payload = bytes.Replace(frame.Payload, []byte(`"generation":0`), fmt.Appendf(nil, `"generation":%d`, c.generation), 1)
 	c.Snapshots++
-	c.emit(frameOf(cockpit.KindSnapshot, now, board))
+	c.emit(frame)
 }
 
 func (c *Connection) emit(frame cockpit.Frame) {
@@ -146,9 +155,9 @@ func (h *Hub) Publish(now time.Time, update Update) {
 	})
 	whole := vanished || len(deltas) > len(h.tasks)+len(is.Runs) || was.Protocol != is.Protocol || was.Repo != is.Repo ||
 		!slices.Equal(was.Notes, is.Notes) || !reflect.DeepEqual(was.Lifecycle, is.Lifecycle)
-	var board cockpit.Snapshot
+	var board cockpit.Frame
 	if whole {
-		board = h.Snapshot(now)
+		board = h.snapshotFrame(now)
 	} else {
 		frames = slices.Concat(frames, deltas, otherDeltas(now, was, is))
 	}
@@ -157,7 +166,7 @@ func (h *Hub) Publish(now time.Time, update Update) {
 			c.emit(frame)
 		}
 		if whole && !c.closed {
-			c.snapshot(now, board)
+			c.snapshot(board)
 		}
 	}
 }
