@@ -32,6 +32,7 @@ var benchmarks = []struct {
 	{"snapshot", benchSnapshot},
 	{"boundary", benchBoundary},
 	{"board", benchBoard},
+	{"cockpit", benchCockpit},
 	{"prompt", benchPrompt},
 	{"simulator", benchSimulator},
 }
