@@ -28,3 +28,4 @@ pin claude @anthropic-ai/claude-code 2.1.358
 pin codex @openai/codex 0.177.4
 pin qwen-code @qwen-code/qwen-code 0.24.4
 pin pi-agent @mariozechner/pi-coding-agent 0.73.1
+pin ws ws 8.23.4
