@@ -46,16 +46,26 @@ func (p Problems) Has(code Code) bool {
 	return slices.ContainsFunc(p, func(problem Problem) bool { return problem.Code == code })
 }
 
+// findings is what the places of one document share.
+type findings struct {
+	problems Problems
+	unsound  map[string]bool // the places that hold no usable value; nil outside a Survey
+}
+
+func (f *findings) surveying() bool { return f.unsound != nil }
+
+func (f *findings) full() bool { return len(f.problems) >= maxProblems && !f.surveying() }
+
 // At is a place in a document, through which problems are reported.
 type At struct {
-	found  *Problems
+	found  *findings
 	parent *At
 	key    string // empty for an item
 	index  int
 }
 
 // Root returns the top of a document, whose name leads every path.
-func Root(name string) *At { return &At{found: new(Problems), key: name} }
+func Root(name string) *At { return &At{found: new(findings), key: name} }
 
 // Key returns the place of a key of the shape. It is never given a key from the input.
 func (a *At) Key(key string) *At { return &At{found: a.found, parent: a, key: key} }
@@ -79,18 +89,32 @@ func (a *At) Require(holds bool, rule string) bool { return a.RequireAs(holds, I
 
 // RequireAs is Require with another code.
 func (a *At) RequireAs(holds bool, code Code, rule string) bool {
-	if !holds && len(*a.found) < maxProblems {
-		*a.found = append(*a.found, Problem{Field: a.String(), Code: code, Rule: rule})
+	if holds || a.found.full() || !a.Sound() {
+		return holds
 	}
-	return holds
+	a.found.problems = append(a.found.problems, Problem{Field: a.String(), Code: code, Rule: rule})
+	if a.found.surveying() && slices.Contains([]Code{Invalid, InvalidJSON, ObjectRequired, Required}, code) {
+		a.found.unsound[a.String()] = true
+	}
+	return false
+}
+
+// Sound reports whether a Survey found usable values at this place and at these keys of it. An unsound
+// place takes no further problem, so a rule need only ask about the other places that it reads.
+func (a *At) Sound(keys ...string) bool {
+	if len(a.found.unsound) == 0 {
+		return true
+	}
+	unsound := func(key string) bool { return a.found.unsound[a.Key(key).String()] }
+	return !a.found.unsound[a.String()] && !slices.ContainsFunc(keys, unsound) && (a.parent == nil || a.parent.Sound())
 }
 
 // Err returns the Problems of the whole document so far, or nil.
 func (a *At) Err() error {
-	if len(*a.found) == 0 {
+	if len(a.found.problems) == 0 {
 		return nil
 	}
-	return *a.found
+	return a.found.problems
 }
 
 // Unique requires that no two items have one key.

@@ -27,10 +27,23 @@ var errEnough = errors.New("enough")
 
 // Read decodes a document of at most maxBytes. It returns the zero T with Problems, or else data of its own.
 func Read[T any](root *At, data []byte, maxBytes int) (T, error) {
-	var document, none T
-	if !root.RequireAs(len(data) <= maxBytes, Oversized, fmt.Sprintf("must have at most %d bytes", maxBytes)) {
-		return none, root.Err()
+	if root.RequireAs(len(data) <= maxBytes, Oversized, fmt.Sprintf("must have at most %d bytes", maxBytes)) {
+		if document := decode[T](root, data); root.Err() == nil {
+			return document, nil
+		}
 	}
+	return *new(T), root.Err()
+}
+
+// Survey is Read for a format that lists every problem, and whose input the caller has bounded. It reads
+// on past a list that is too long, and calls each Check whatever else is wrong. It returns what it could
+// read, for further rules to see, and root.Err says whether that is a document.
+func Survey[T any](root *At, data []byte) T {
+	root.found.unsound = map[string]bool{}
+	return decode[T](root, data)
+}
+
+func decode[T any](root *At, data []byte) (document T) {
 	// Repeated keys are found by their bits, which is cheaper than the decoder's own table.
 	in := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
 	err := nodeOf[T]().read(in, reflect.ValueOf(&document).Elem(), root)
@@ -42,13 +55,11 @@ func Read[T any](root *At, data []byte, maxBytes int) (T, error) {
 		}
 	}
 	if err != nil && !errors.Is(err, errEnough) { // whose own text quotes the input
-		*root.found = nil
+		root.found.problems = nil
+		clear(root.found.unsound)
 		root.RequireAs(false, InvalidJSON, fmt.Sprintf("must be one JSON value in UTF-8, which it stops being after byte %d", in.InputOffset()))
 	}
-	if err := root.Err(); err != nil {
-		return none, err
-	}
-	return document, nil
+	return document
 }
 
 // Write encodes a document, and refuses one that its own reader would.
@@ -65,7 +76,7 @@ func Write[T any](document T, read func([]byte) (T, error)) ([]byte, error) {
 
 // read fills target, or reports why not and skips the value.
 func (n *node) read(in *jsontext.Decoder, target reflect.Value, at *At) error {
-	if len(*at.found) >= maxProblems {
+	if at.found.full() {
 		return errEnough
 	}
 	kind := in.PeekKind()
@@ -86,6 +97,13 @@ func (n *node) read(in *jsontext.Decoder, target reflect.Value, at *At) error {
 		if err == nil {
 			target.SetString(token.String())
 			n.checkString(target.String(), at)
+		}
+		return err
+	case n.words != nil && kind == '"':
+		token, err := in.ReadToken()
+		if err == nil {
+			target.SetInt(int64(-1 - slices.Index(n.words, token.String())))
+			at.Require(target.Int() < 0, "must be a number, or "+strings.Join(n.words, " or "))
 		}
 		return err
 	case of == reflect.Bool && (kind == 't' || kind == 'f'):
@@ -119,7 +137,7 @@ func (n *node) readObject(in *jsontext.Decoder, target reflect.Value, at *At) er
 		return err
 	}
 	var present uint64
-	before, next := len(*at.found), 0
+	before, next := len(at.found.problems), 0
 	for in.PeekKind() != '}' {
 		quoted, err := in.ReadValue()
 		if err != nil {
@@ -130,7 +148,7 @@ func (n *node) readObject(in *jsontext.Decoder, target reflect.Value, at *At) er
 			if next >= 0 {
 				at.Key(n.fields[next].key).Require(false, "must be given once")
 			}
-			if err = in.SkipValue(); len(*at.found) >= maxProblems {
+			if err = in.SkipValue(); at.found.full() {
 				return errEnough
 			}
 		} else {
@@ -146,10 +164,11 @@ func (n *node) readObject(in *jsontext.Decoder, target reflect.Value, at *At) er
 			at.Key(f.key).RequireAs(false, Required, "must be present")
 		}
 	}
-	if len(*at.found) == before {
+	due := func() bool { return len(at.found.problems) == before || at.found.surveying() }
+	if due() {
 		n.checkConditions(target, present, at)
 	}
-	if n.checked && len(*at.found) == before {
+	if n.checked && due() {
 		target.Addr().Interface().(Checked).Check(at)
 	}
 	_, err := in.ReadToken()
@@ -188,10 +207,10 @@ func (n *node) checkConditions(object reflect.Value, present uint64, at *At) {
 		return slices.Contains(c.values, literalOf(object.FieldByIndex(sibling.index))) != c.negated
 	}
 	for i, f := range n.fields {
-		if f.when != nil && holds(f.when) != (present&(1<<i) != 0) {
+		if f.when != nil && at.Sound(f.when.key) && holds(f.when) != (present&(1<<i) != 0) {
 			at.Key(f.key).RequireAs(false, []Code{Required, UnknownField}[present>>i&1], "must be present exactly when "+f.when.String())
 		}
-		if f.set != nil && present&(1<<i) != 0 && holds(f.set) == (literalOf(object.FieldByIndex(f.index)) == "null") {
+		if f.set != nil && at.Sound(f.set.key) && present&(1<<i) != 0 && holds(f.set) == (literalOf(object.FieldByIndex(f.index)) == "null") {
 			at.Key(f.key).Require(false, "must be other than null exactly when "+f.set.String())
 		}
 	}
@@ -223,8 +242,10 @@ func (n *node) readArray(in *jsontext.Decoder, target reflect.Value, at *At) err
 	target.Set(reflect.MakeSlice(n.of, 0, 0))
 	for i := 0; in.PeekKind() != ']'; i++ {
 		if float64(i) >= n.max {
-			at.RequireAs(false, Oversized, fmt.Sprintf("must have at most %.0f items", n.max))
-			return errEnough
+			if err := n.skipSurplus(in, at); err != nil {
+				return err
+			}
+			continue
 		}
 		target.Grow(1)
 		target.SetLen(i + 1)
@@ -237,6 +258,16 @@ func (n *node) readArray(in *jsontext.Decoder, target reflect.Value, at *At) err
 	}
 	_, err := in.ReadToken()
 	return err
+}
+
+func (n *node) skipSurplus(in *jsontext.Decoder, at *At) error {
+	rule := fmt.Sprintf("must have at most %.0f items", n.max)
+	if at.found.surveying() {
+		at.Require(false, rule)
+		return in.SkipValue()
+	}
+	at.RequireAs(false, Oversized, rule)
+	return errEnough
 }
 
 func (n *node) takeNumber(literal string, target reflect.Value, at *At) {

@@ -64,6 +64,10 @@ func (n *node) schema() *jsonschema.Schema {
 	if n.nullable {
 		s.Type, s.Types = "", []string{s.Type, "null"}
 	}
+	if n.words != nil {
+		words := &node{of: reflect.TypeFor[string]()}
+		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{s, words.among(n.words)}}
+	}
 	return s
 }
 

@@ -39,7 +39,10 @@ type Rule struct {
 // Ruled is a string type with rules. Rule is called once, on the zero value.
 type Ruled interface{ Rule() Rule }
 
-// Checked is a struct with rules between its fields. Check is called once its structure is sound.
+// Worded is an integer type that may be a word instead: the first is read as -1, the second as -2.
+type Worded interface{ Words() []string }
+
+// Checked is a struct with rules between its fields. Read calls Check once its structure is sound.
 type Checked interface{ Check(at *At) }
 
 // Null is a key that is always null.
@@ -54,6 +57,7 @@ type node struct {
 	nullable bool
 	min, max float64
 	oneOf    []string
+	words    []string
 	patterns []*regexp.Regexp
 	valid    func(string) bool
 	means    string
@@ -111,7 +115,11 @@ func compile(of reflect.Type, tag reflect.StructTag) *node {
 		n.fields = fieldsOf(n.of)
 	case reflect.Float64:
 		n.max = unbounded
-	case reflect.Bool, reflect.Int, reflect.Int64:
+	case reflect.Int, reflect.Int64:
+		if worded, has := zero.(Worded); has {
+			n.words = worded.Words()
+		}
+	case reflect.Bool:
 	default:
 		panic("shape: no document holds a " + of.String())
 	}

@@ -92,3 +92,18 @@ func TestScreening(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) { shapetest.Fuzz(f, read, shapetest.RoundTrip(f, []byte(valid), read)) }
+
+func TestASurveyListsEveryProblemAndNoneThatFollowsFromAnother(t *testing.T) {
+	root := shape.Root("doc")
+	shape.Survey[sample](root, shapetest.Edit(t, []byte(valid),
+		"reason", "7", "repos.0", `{"owner":"-","name":".."}`, "repos.1", "1", "repos.2", "1", "repos.3", "1", "done", "true"))
+	var got []string
+	problems, _ := errors.AsType[shape.Problems](root.Err())
+	for _, problem := range problems {
+		got = append(got, problem.Field+" "+string(problem.Code))
+	}
+	want := "doc.reason invalid, doc.repos[0].owner invalid, doc.repos[0].name invalid, doc.repos[1] object_required, doc.repos invalid, doc.done invalid"
+	if strings.Join(got, ", ") != want {
+		t.Errorf("got %q", got)
+	}
+}
