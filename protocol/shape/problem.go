@@ -50,6 +50,8 @@ func (p Problems) Has(code Code) bool {
 type findings struct {
 	problems Problems
 	unsound  map[string]bool // the places that hold no usable value; nil outside a Survey
+	checking *node           // the object whose Check was called last
+	present  uint64          // and its keys
 }
 
 func (f *findings) surveying() bool { return f.unsound != nil }
@@ -107,6 +109,11 @@ func (a *At) Sound(keys ...string) bool {
 	}
 	unsound := func(key string) bool { return a.found.unsound[a.Key(key).String()] }
 	return !a.found.unsound[a.String()] && !slices.ContainsFunc(keys, unsound) && (a.parent == nil || a.parent.Sound())
+}
+
+// Has reports, within a Check, whether the text of the checked object has this key of its shape.
+func (a *At) Has(key string) bool {
+	return a.found.present&(1<<slices.IndexFunc(a.found.checking.fields, func(f field) bool { return f.key == key })) != 0
 }
 
 // Err returns the Problems of the whole document so far, or nil.

@@ -80,7 +80,7 @@ func (n *node) read(in *jsontext.Decoder, target reflect.Value, at *At) error {
 		return errEnough
 	}
 	kind := in.PeekKind()
-	if kind == 'n' && (n.nullable || n.isNull()) {
+	if kind == 'n' && (n.nullable || n.isNull()) || n.of == reflect.TypeFor[Unread]() {
 		return in.SkipValue()
 	}
 	if n.nullable {
@@ -169,6 +169,7 @@ func (n *node) readObject(in *jsontext.Decoder, target reflect.Value, at *At) er
 		n.checkConditions(target, present, at)
 	}
 	if n.checked && due() {
+		at.found.checking, at.found.present = n, present
 		target.Addr().Interface().(Checked).Check(at)
 	}
 	_, err := in.ReadToken()
@@ -194,7 +195,7 @@ func (n *node) keys() string {
 
 func (f *field) readInto(in *jsontext.Decoder, object reflect.Value, at *At) error {
 	target := object.FieldByIndex(f.index)
-	if f.optional && target.Kind() == reflect.Pointer {
+	if f.boxed {
 		target.Set(reflect.New(target.Type().Elem()))
 		target = target.Elem()
 	}

@@ -9,6 +9,7 @@
 //	shape:"is=fresh/stale"   lists the strings, numbers or booleans that it may be
 //	shape:"when=status:read" has the key present exactly when a sibling has one of those values
 //	shape:"set=reason:null"  has it other than null exactly then; "!null" is any value but null
+//	shape:"optional"         lets an older document lack a key that is always written; see At.Has
 //	pattern:"[a-z]+"         matches the whole of a string
 //
 // A string type states its own rules by being Ruled, and a struct its cross-field ones by being Checked.
@@ -51,6 +52,9 @@ type Null struct{}
 // MarshalJSON implements json.Marshaler.
 func (Null) MarshalJSON() ([]byte, error) { return []byte("null"), nil }
 
+// Unread is any value, for a reading that looks only at what is around it.
+type Unread struct{}
+
 // node is the compiled shape of a value.
 type node struct {
 	of       reflect.Type // without pointers
@@ -71,6 +75,7 @@ type field struct {
 	key       string
 	index     []int
 	optional  bool
+	boxed     bool // in a pointer that is nil when the key is absent
 	when, set *condition
 }
 
@@ -132,7 +137,7 @@ func compile(of reflect.Type, tag reflect.StructTag) *node {
 			n.max = must(strconv.ParseFloat(value, 64))
 		case "is":
 			n.oneOf = strings.Split(value, "/")
-		case "when", "set":
+		case "when", "set", "optional":
 		default:
 			panic("shape: unknown tag " + word)
 		}
@@ -163,9 +168,10 @@ func fieldsOf(of reflect.Type) (fields []field) {
 			continue
 		}
 		f := field{key: key, index: member.Index, optional: options == "omitzero", when: conditionOf(member.Tag, "when="), set: conditionOf(member.Tag, "set=")}
-		if f.optional && member.Type.Kind() == reflect.Pointer {
+		if f.boxed = f.optional && member.Type.Kind() == reflect.Pointer; f.boxed {
 			member.Type = member.Type.Elem()
 		}
+		f.optional = f.optional || slices.Contains(strings.Fields(member.Tag.Get("shape")), "optional")
 		f.node = compile(member.Type, member.Tag)
 		fields = append(fields, f)
 	}
