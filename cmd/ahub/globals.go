@@ -24,10 +24,17 @@ func agent() envelope.PeerID { return envelope.PeerID(os.Getenv(locate.EnvPeer))
 
 // projectOfPerson is project for a command that the hub cannot refuse, because it goes to the files.
 func (g *globals) projectOfPerson(command string) (project.Project, error) {
-	if peer := agent(); peer != "" {
-		return project.Project{}, fmt.Errorf("`ahub %s` is for a person, and this is the shell of the agent %s; ask your user to run it", command, peer)
+	if err := forPerson(command); err != nil {
+		return project.Project{}, err
 	}
 	return g.project()
+}
+
+func forPerson(command string) error {
+	if peer := agent(); peer != "" {
+		return fmt.Errorf("`ahub %s` is for a person, and this is the shell of the agent %s; ask your user to run it", command, peer)
+	}
+	return nil
 }
 
 // dial connects as the console, or under a launched agent with no more than that peer's rights.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -69,6 +70,8 @@ type cli struct {
 	Report reportCmd `cmd:"" group:"History" help:"Sum up turns, usage, messages, tasks, approvals and quotas."`
 	Export exportCmd `cmd:"" group:"History" help:"Print the hub's events as JSON lines."`
 
+	Observe observeCmd `cmd:"" group:"Evidence" help:"Print a document about quotas, runs, agents or usage, for another program."`
+
 	Sim   simCmd   `cmd:"" group:"Testing" help:"Run the simulator."`
 	Fault faultCmd `cmd:"" group:"Testing" help:"Inject errors, delays and crashes into a hub that was started with --failpoints."`
 
@@ -91,6 +94,9 @@ func main() {
 	}
 	if err != nil {
 		fmt.Fprint(os.Stderr, "ahub: ", console.Hanging(err.Error()))
+		if _, ok := errors.AsType[misuse](err); ok {
+			os.Exit(int(exitMisuse))
+		}
 		os.Exit(1)
 	}
 }
@@ -115,8 +121,11 @@ func run(args []string) error {
 		args[0] = "version"
 	}
 	parsed, err := parser.Parse(args)
-	if misuse, ok := errors.AsType[*kong.ParseError](err); ok {
-		return fmt.Errorf("%w\nsee `%s`", err, helpCommand(misuse.Context))
+	if refusal, ok := errors.AsType[*kong.ParseError](err); ok {
+		help := helpCommand(refusal.Context)
+		if err = fmt.Errorf("%w\nsee `%s`", err, help); strings.HasPrefix(help, "ahub help observe") {
+			return misuse{err}
+		}
 	}
 	if err != nil {
 		return err

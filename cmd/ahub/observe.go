@@ -1,0 +1,43 @@
+package main
+
+import (
+	"fmt"
+
+	"ahub/cmd/ahub/internal/console"
+)
+
+// The exit statuses of `ahub observe`, beside 0 for a complete document and 1 for none.
+const (
+	exitMisuse     exitStatus = 2
+	exitIncomplete exitStatus = 3
+)
+
+type observeCmd struct{}
+
+func (observeCmd) Help() string {
+	return `Each prints one line of JSON, which ahub contract check accepts. The exit status is 0 for a complete
+document, 3 for one that is incomplete or unavailable, 1 if there is none, and 2 for wrong usage.`
+}
+
+// AfterApply keeps agents out, since the documents tell of other peers' work and of the host.
+func (observeCmd) AfterApply() error { return forPerson("observe") }
+
+// misuse is an error in a command's flags, or in a file that they name.
+type misuse struct{ error }
+
+// printObserved prints a document on one line, if its own reader accepts it.
+func printObserved[T any](document T, write func(T) ([]byte, error)) error {
+	encoded, err := write(document)
+	if err != nil {
+		return fmt.Errorf("what was observed does not fit the format, so there is no document:\n%w", err)
+	}
+	return emit(console.JSON(encoded))
+}
+
+// finishObserving prints a document, and has the exit status say whether it is complete.
+func finishObserving[T any](document T, write func(T) ([]byte, error), complete bool) error {
+	if err := printObserved(document, write); err != nil || complete {
+		return err
+	}
+	return exitIncomplete
+}
