@@ -14,6 +14,7 @@ import (
 
 	"ahub/cmd/ahub/internal/agent/launch"
 	"ahub/cmd/ahub/internal/client"
+	"ahub/cmd/ahub/internal/transcript"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
@@ -37,7 +38,7 @@ type stream struct {
 
 	// Only the listener uses these.
 	lastMessage string // the id of the turn's newest
-	failure     failure
+	failure     transcript.Failure
 	limits      limitEvent
 
 	mu        sync.Mutex
@@ -159,7 +160,7 @@ func (s *stream) heard(ctx context.Context, line *streamLine) {
 		s.busy = true
 		s.mu.Unlock()
 	case line.Type == "user" && line.Replay:
-		for _, id := range envelope.DeliveriesIn(line.Message.Content.text()) {
+		for _, id := range envelope.DeliveriesIn(line.Message.Content.Text()) {
 			s.report(control.Receipt{Delivery: id, Outcome: control.Received})
 		}
 	case line.Type == "assistant" && line.Parent == "":
@@ -182,7 +183,7 @@ func (s *stream) heard(ctx context.Context, line *streamLine) {
 
 func (s *stream) turnEnded(result *streamLine) {
 	s.observer.finishTurn(s.lastMessage)
-	ending := s.failure.ending()
+	ending := s.failure.Ending()
 	s.lastMessage, s.failure = "", ""
 	if quota, hard := s.limits.refusal(); hard && ending == control.EndQuota {
 		s.report(quota) // before the end, after which the hub would hand more over

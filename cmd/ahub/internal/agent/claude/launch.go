@@ -67,7 +67,7 @@ func run(ctx context.Context, session *launch.Session, how mode, user userArgs, 
 	if err != nil {
 		return err
 	}
-	observer := newObserver(session.Hub.Report, drops)
+	observer := newObserver(session.Hub.Report, session.EnterTranscript, drops)
 	observing, stopObserving := context.WithCancel(context.WithoutCancel(ctx)) // until Claude has written its last
 	var background sync.WaitGroup
 	background.Go(func() { observer.run(observing) })

@@ -29,8 +29,9 @@ type dropFiles struct {
 // observer reports a Claude's usage and quota from its launcher, which, unlike the hub, is there
 // for as long as Claude is.
 type observer struct {
-	report func(control.Command)
-	files  dropFiles
+	report  func(control.Command)
+	entered func(transcript string, since time.Time)
+	files   dropFiles
 
 	mu       sync.Mutex
 	hooks    tail
@@ -41,9 +42,9 @@ type observer struct {
 	limits   []byte            // as last reported
 }
 
-func newObserver(report func(control.Command), files dropFiles) *observer {
+func newObserver(report func(control.Command), entered func(string, time.Time), files dropFiles) *observer {
 	return &observer{
-		report: report, files: files, hooks: tail{path: files.hooks}, lookedAt: time.Now(),
+		report: report, entered: entered, files: files, hooks: tailAt(files.hooks, 0), lookedAt: time.Now(),
 		visits: map[string]*visit{}, dirs: map[string]string{},
 	}
 }
@@ -99,6 +100,7 @@ func (o *observer) enter(hook payload) {
 	}
 	if v != o.current {
 		v.since = o.lookedAt.Truncate(time.Millisecond) // as a row's time is
+		o.entered(v.transcript, v.since)
 	}
 	o.current, v.until = v, time.Time{}
 }

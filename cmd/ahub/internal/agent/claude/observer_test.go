@@ -14,7 +14,7 @@ import (
 // observed returns an observer whose reports f hears in a few words.
 func (f *fixture) observed() *observer {
 	dir := f.t.TempDir()
-	return newObserver(f.hear, dropFiles{hooks: filepath.Join(dir, "hooks"), limits: filepath.Join(dir, "limits")})
+	return newObserver(f.hear, func(string, time.Time) {}, dropFiles{hooks: filepath.Join(dir, "hooks"), limits: filepath.Join(dir, "limits")})
 }
 
 func (f *fixture) hear(command control.Command) {

@@ -5,27 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
 )
-
-// failure is Claude Code's word for why a call of the model failed.
-type failure string
-
-// UnmarshalJSON implements json.Unmarshaler. In other lines the same name holds an object.
-func (f *failure) UnmarshalJSON(data []byte) error {
-	_ = codec.Unmarshal(data, (*string)(f))
-	return nil
-}
-
-func (f failure) ending() control.Ending {
-	if f == "rate_limit" {
-		return control.EndQuota
-	}
-	return control.EndFailed
-}
 
 // planLimits is how much of a subscription's windows is used.
 type planLimits struct {

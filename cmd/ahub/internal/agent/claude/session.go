@@ -30,7 +30,7 @@ type session struct {
 	mu         sync.Mutex // orders the session's commands
 	headless   bool
 	claudePID  int
-	transcript transcript
+	transcript readback
 	followedAt time.Time // of the newest hook that named the transcript
 	watching   bool
 
@@ -200,7 +200,7 @@ func (s *session) stopped(ctx context.Context, hook request) reply {
 	case s.headless: // the runner reports the end: it sees every one, also while the hub is down
 		s.tell(ctx, control.Progress{Stage: control.Working, Hooks: s.takeTimes()})
 	case hook.Event == stopFailure:
-		s.tell(ctx, control.TurnEnded{Ending: hook.Failure.ending(), Reason: hook.LastMessage, Hooks: s.takeTimes()})
+		s.tell(ctx, control.TurnEnded{Ending: hook.Failure.Ending(), Reason: hook.LastMessage, Hooks: s.takeTimes()})
 	default:
 		s.tell(ctx, control.TurnEnded{Ending: control.EndCompleted, Hooks: s.takeTimes()})
 		// Claude Code cuts a chain of continued Stops short. The waiter has no such limit.

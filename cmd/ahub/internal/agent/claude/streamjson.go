@@ -1,6 +1,9 @@
 package claude
 
-import "ahub/protocol/codec"
+import (
+	"ahub/cmd/ahub/internal/transcript"
+	"ahub/protocol/codec"
+)
 
 // streamLine is the part of a stream-json line that the runner reads or writes.
 type streamLine struct {
@@ -14,12 +17,12 @@ type streamLine struct {
 
 	Replay  bool `json:"isReplay,omitzero"` // the echo of a prompt that Claude has taken up
 	Message struct {
-		ID      string  `json:"id"`
-		Content content `json:"content"`
+		ID      string             `json:"id"`
+		Content transcript.Content `json:"content"`
 	} `json:"message,omitzero"`
-	Parent  string     `json:"parent_tool_use_id,omitzero"` // set for a subagent
-	Failure failure    `json:"error,omitzero"`
-	Limits  limitEvent `json:"rate_limit_info,omitzero"`
+	Parent  string             `json:"parent_tool_use_id,omitzero"` // set for a subagent
+	Failure transcript.Failure `json:"error,omitzero"`
+	Limits  limitEvent         `json:"rate_limit_info,omitzero"`
 
 	Failed bool     `json:"is_error,omitzero"`
 	Result string   `json:"result,omitzero"`

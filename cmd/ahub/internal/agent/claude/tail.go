@@ -1,40 +1,40 @@
 package claude
 
 import (
-	"bufio"
-	"io"
+	"errors"
+	"os"
+
+	"ahub/cmd/ahub/internal/transcript"
 )
 
 // tailBytes is how far back a transcript is read when ahub first hears of it.
 const tailBytes = 4 << 20
 
-// tail reads a file that grows, each line once.
+// tail follows the end of a file.
 type tail struct {
-	path    string
-	offset  int64 // where the next line starts
-	missing bool  // at the last read
+	transcript.Tail
+	missing bool // at the last read
+}
+
+func tailAt(path string, offset int64) tail {
+	return tail{Tail: transcript.Tail{Path: path, Offset: offset}}
+}
+
+// nearEnd may start within a row, which then fails to parse.
+func nearEnd(path string) tail {
+	info, err := os.Stat(path)
+	if err != nil {
+		return tailAt(path, 0)
+	}
+	return tailAt(path, max(0, info.Size()-tailBytes))
 }
 
 // eachLine visits the complete lines that are new.
 func (t *tail) eachLine(visit func(line []byte)) {
-	file, size, err := openRegular(t.path)
-	if t.missing = err != nil; t.missing {
-		return
+	err := t.EachLine(visit)
+	if errors.Is(err, transcript.ErrRewritten) {
+		*t = nearEnd(t.Path)
+		err = t.EachLine(visit)
 	}
-	defer file.Close()
-	if size < t.offset { // it was rewritten
-		t.offset = max(0, size-tailBytes)
-	}
-	if size == t.offset {
-		return
-	}
-	lines := bufio.NewReaderSize(io.NewSectionReader(file, t.offset, size-t.offset), 32<<10)
-	for {
-		line, err := lines.ReadBytes('\n')
-		if err != nil {
-			return
-		}
-		t.offset += int64(len(line))
-		visit(line)
-	}
+	t.missing = err != nil
 }

@@ -27,10 +27,10 @@ func (s *session) follow(ctx context.Context, hook request) error {
 		return nil
 	}
 	s.followedAt, s.claudePID = hook.at, hook.claudePID
-	if hook.Transcript == "" || hook.Transcript == s.transcript.path {
+	if hook.Transcript == "" || hook.Transcript == s.transcript.Path {
 		return nil
 	}
-	next := tailOf(hook.Transcript)
+	next := readback{tail: nearEnd(hook.Transcript)}
 	if err := s.recover(ctx, &next); err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (s *session) follow(ctx context.Context, hook request) error {
 
 // recover reports what the end of a transcript proves about deliveries that an earlier hub or
 // session lost sight of. The hub ignores those that it has settled.
-func (s *session) recover(ctx context.Context, t *transcript) error {
+func (s *session) recover(ctx context.Context, t *readback) error {
 	for _, seen := range t.recent() {
 		if _, err := call(ctx, s, control.Receipt{Delivery: seen.delivery, Outcome: seen.outcome}); err != nil {
 			return err
@@ -88,7 +88,7 @@ func (s *session) needsWatch() bool {
 	if !s.running {
 		maps.DeleteFunc(s.expected, func(_ string, at time.Time) bool { return time.Since(at) > readbackLimit })
 	}
-	return s.transcript.path != "" && (s.running || len(s.expected) > 0 || s.awaitsFact()) && !s.forgotten.Load()
+	return s.transcript.Path != "" && (s.running || len(s.expected) > 0 || s.awaitsFact()) && !s.forgotten.Load()
 }
 
 // look polls once, and reports whether to do so again.
@@ -129,7 +129,7 @@ func (s *session) noticeActivity(ctx context.Context) {
 	}
 }
 
-func (s *session) activity() activity { return readActivity(s.transcript.path, s.claudePID) }
+func (s *session) activity() activity { return readActivity(s.transcript.Path, s.claudePID) }
 
 func (s *session) endUnseen(ctx context.Context, end control.TurnEnded) {
 	end.Hooks = s.takeTimes()

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ahub/cmd/ahub/internal/earlyhook"
+	"ahub/cmd/ahub/internal/transcript"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
@@ -33,20 +34,20 @@ const (
 
 // payload is the part of a hook's input that the hub uses.
 type payload struct {
-	Event       eventName `json:"hook_event_name"`
-	Transcript  string    `json:"transcript_path"`
-	Subagent    string    `json:"agent_id"`
-	Source      string    `json:"source"`
-	Prompt      string    `json:"prompt"`
-	Tool        string    `json:"tool_name"`
-	ToolUse     string    `json:"tool_use_id"`
-	ToolInput   codec.Raw `json:"tool_input"` // its shape depends on the tool
-	ToolResult  codec.Raw `json:"tool_response"`
-	Cwd         string    `json:"cwd"`
-	Interrupted bool      `json:"is_interrupt"`
-	Continued   bool      `json:"stop_hook_active"`
-	Failure     failure   `json:"error"`
-	LastMessage string    `json:"last_assistant_message"`
+	Event       eventName          `json:"hook_event_name"`
+	Transcript  string             `json:"transcript_path"`
+	Subagent    string             `json:"agent_id"`
+	Source      string             `json:"source"`
+	Prompt      string             `json:"prompt"`
+	Tool        string             `json:"tool_name"`
+	ToolUse     string             `json:"tool_use_id"`
+	ToolInput   codec.Raw          `json:"tool_input"` // its shape depends on the tool
+	ToolResult  codec.Raw          `json:"tool_response"`
+	Cwd         string             `json:"cwd"`
+	Interrupted bool               `json:"is_interrupt"`
+	Continued   bool               `json:"stop_hook_active"`
+	Failure     transcript.Failure `json:"error"`
+	LastMessage string             `json:"last_assistant_message"`
 }
 
 // request is one run of `ahub hook`.

@@ -27,6 +27,7 @@ type hub interface {
 	Ask(b control.Boundary, then func(control.Fact))
 	// Approve waits for a person's decision, or until ctx ends.
 	Approve(ctx context.Context, ask control.AskApproval) control.Decision
+	EnterTranscript(path string, since time.Time)
 	Link() (connected bool, changed <-chan struct{})
 	// Take waits for what to do next, after every report so far has been stored.
 	Take(ctx context.Context) (control.Taken, error)

@@ -60,6 +60,8 @@ func (f *fake) Report(command control.Command) {
 	}
 }
 
+func (*fake) EnterTranscript(string, time.Time) {}
+
 func (f *fake) Ask(b control.Boundary, then func(control.Fact)) {
 	f.Report(b)
 	f.mu.Lock()

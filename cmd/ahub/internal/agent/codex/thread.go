@@ -2,6 +2,7 @@ package codex
 
 import (
 	"fmt"
+	"time"
 
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
@@ -10,6 +11,7 @@ import (
 // threads is what the adapter knows of app-server's threads.
 type threads struct {
 	current    string
+	enteredAt  time.Time
 	subscribed bool // the events of current reach the adapter
 
 	seen     map[string]bool
@@ -95,7 +97,7 @@ func resume(id string, with overrides) resumeThread {
 
 // enter forgets the last thread, whose turn may go on unseen.
 func (a *adapter) enter(id string) {
-	a.threads.current, a.threads.subscribed = id, false
+	a.threads.current, a.threads.enteredAt, a.threads.subscribed = id, time.Now(), false
 	a.turn, a.prompts = nil, nil
 	clear(a.offers)
 	a.doubtAll("Codex moved to another thread before it showed the message")
@@ -107,6 +109,7 @@ func (a *adapter) enter(id string) {
 // joined takes the response that subscribed the adapter to its thread.
 func (a *adapter) joined(r result) {
 	a.threads.subscribed = true
+	a.hub.EnterTranscript(r.Thread.Path, a.threads.enteredAt)
 	a.meterOf(a.threads.current).model = r.Model
 	for _, newest := range r.NewestTurns.Data {
 		if newest.Status == "inProgress" {

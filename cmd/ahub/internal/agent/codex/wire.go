@@ -171,6 +171,7 @@ type tagged struct {
 
 type thread struct {
 	ID         string `json:"id"`
+	Path       string `json:"path"` // of its rollout
 	Ephemeral  bool   `json:"ephemeral"`
 	Parent     string `json:"parentThreadId"`
 	Source     string `json:"threadSource"`

@@ -130,7 +130,9 @@ func attach(ctx context.Context, p project.Project, flags Flags, agent Agent) (*
 	if err != nil {
 		return nil, err
 	}
-	return &Session{Flags: flags, Project: p, Hub: hub, Binary: binary, Dir: dir, ready: func([]string) {}}, nil
+	session := &Session{Flags: flags, Project: p, Hub: hub, Binary: binary, Dir: dir, ready: func([]string) {}}
+	session.takeSeat(agent.Kind)
+	return session, nil
 }
 
 // workingDir is the current directory, unless --project named a project that it is not in.

@@ -133,6 +133,7 @@ func supervise(ctx context.Context, session *Session, agent Agent, ready func(wa
 	go func() {
 		_, err := client.Await(ctx, session.Hub, control.AwaitStop{})
 		if err == nil {
+			session.beginEnd(true)
 			err = errStopped
 		}
 		end(err)

@@ -32,6 +32,7 @@ type Session struct {
 	wasReady atomic.Bool
 	warnings []string // of the launcher itself, for Ready to add
 	memory   memory
+	seat     seatRecord
 
 	mu        sync.Mutex
 	processes []*Process
@@ -81,7 +82,9 @@ func (s *Session) Start(command Command) (*Process, error) {
 
 // close takes the peer offline last, so that "offline" means that nothing of it still runs.
 func (s *Session) close() {
+	s.beginEnd(false)
 	s.endProcesses()
+	s.leaveSeat()
 	s.Hub.Close()
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
+
+	"ahub/cmd/ahub/internal/seat"
 )
 
 const (
@@ -16,16 +18,10 @@ const (
 	treePoll  = 20 * time.Millisecond
 )
 
-// member is one process for good: a pid that is used again has another start time.
-type member struct {
-	pid     int32
-	started int64
-}
-
 // endDescendants asks every process below this one to end, and kills those that do not.
 func endDescendants() {
 	process.EnableBootTimeCache(true) // or start times drift between readings
-	known := map[member]bool{}
+	known := map[seat.Process]bool{}
 	for began := time.Now(); time.Since(began) < termGrace+killGrace; time.Sleep(treePoll) {
 		living := descendants(known)
 		if len(living) == 0 {
@@ -33,10 +29,10 @@ func endDescendants() {
 		}
 		for _, m := range living {
 			if time.Since(began) >= termGrace {
-				m.signal(syscall.SIGKILL)
+				send(m, syscall.SIGKILL)
 			} else if !known[m] {
-				m.signal(syscall.SIGTERM)
-				m.signal(syscall.SIGCONT)
+				send(m, syscall.SIGTERM)
+				send(m, syscall.SIGCONT)
 			}
 			known[m] = true
 		}
@@ -45,16 +41,16 @@ func endDescendants() {
 
 // descendants returns the processes below this one, in its session if it leads one,
 // in known, or below any of those.
-func descendants(known map[member]bool) []member {
+func descendants(known map[seat.Process]bool) []seat.Process {
 	all, _ := process.Processes()
 	self := int32(os.Getpid())
-	children := map[int32][]member{}
+	children := map[int32][]seat.Process{}
 	for _, p := range all {
 		parent, err := p.Ppid()
 		if err != nil || p.Pid == self {
 			continue
 		}
-		m := identify(p)
+		m := seat.Identify(p.Pid)
 		if session, _ := unix.Getsid(int(p.Pid)); known[m] || session == int(self) {
 			parent = self
 		}
@@ -62,24 +58,19 @@ func descendants(known map[member]bool) []member {
 	}
 	found := children[self]
 	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i].pid]...)
+		found = append(found, children[found[i].PID]...)
 	}
 	return found
 }
 
-func identify(p *process.Process) member {
-	started, _ := p.CreateTime()
-	return member{pid: p.Pid, started: started}
-}
-
-// signal takes a handle first and then checks whose it is. On Linux the handle pins the process.
-func (m member) signal(signal syscall.Signal) {
-	handle, err := os.FindProcess(int(m.pid))
+// send takes a handle first and then checks whose it is. On Linux the handle pins the process.
+func send(m seat.Process, signal syscall.Signal) {
+	handle, err := os.FindProcess(int(m.PID))
 	if err != nil {
 		return
 	}
 	defer handle.Release() //nolint:errcheck // it only closes a descriptor
-	if identify(&process.Process{Pid: m.pid}) == m {
+	if seat.Identify(m.PID) == m {
 		_ = handle.Signal(signal)
 	}
 }

@@ -1,0 +1,124 @@
+// Package transcript reads what Claude Code and Codex write down of their sessions. A second read
+// costs only what was appended. All that it returns is private: ids, paths and the model's words.
+package transcript
+
+import (
+	"errors"
+	"time"
+
+	"ahub/protocol/control"
+	"ahub/protocol/record"
+)
+
+// A Log keeps at least the newest so many of each, and at most twice that.
+const (
+	keptPoints = 1 << 14
+	keptTurns  = 1 << 10
+	keptSteps  = 1 << 9
+	keptLimits = 1 << 10
+	keptValues = 1 << 6
+)
+
+// Log is one agent's file as far as it has been read: a Claude transcript, a Claude subagent's,
+// or a Codex rollout. It is not safe for concurrent use.
+type Log struct {
+	Tail
+	Kind record.PeerKind
+
+	ID                      string // the client's own; empty until a record names it
+	Cwd                     Values
+	Provider, Model, Effort Values
+	First, Last             time.Time // the earliest and the latest time of any record
+
+	Parent string // the ID of the agent that spawned it
+	Depth  int    // as the client measured it; 0 for a root and when unknown
+	// Side says that the file holds a call which Claude Code made for itself, and no agent.
+	Side bool
+
+	Tokens Recent[Point]
+	Turns  Recent[Turn]
+	Steps  Recent[Step]
+	Limits Recent[Limit]
+	Faults Faults
+
+	family
+	message   string // the Claude response that the newest Point ends with
+	before    Tokens // the total without that response
+	inherited int64  // the ordinal up to which a Codex child repeats its parent's history
+	forked    bool
+}
+
+// Faults says what was wrong with any record so far. Such a record adds nothing else to the Log.
+type Faults struct {
+	Malformed bool // not the JSON that its type calls for, or longer than MaxLineBytes
+	Unknown   bool // a Codex record of a type that the pinned version does not write
+	BadTime   bool // no time, or no real one
+	BadCount  bool // a negative or unsafe counter, or a percentage out of range
+	OtherID   bool // it names another session than the first did
+}
+
+// Any reports whether a record was passed over.
+func (f Faults) Any() bool { return f != Faults{} }
+
+// Turn is a stretch of work.
+type Turn struct {
+	Start, End time.Time // End is zero while it lasts, and if the next began without one
+	Ending     control.Ending
+}
+
+// Limit is a reading of one window of a quota, as Codex was told it. Claude writes none.
+type Limit struct {
+	At          time.Time
+	ID          string // of the meter; "codex" is the plan's
+	Minutes     int64  // the window's length; 0 if unknown
+	UsedPercent float64
+	ResetsAt    time.Time // zero if unknown
+}
+
+// Open returns a Log that has read nothing yet. kind is record.KindClaude or record.KindCodex.
+func Open(kind record.PeerKind, path string) *Log { return &Log{Tail: Tail{Path: path}, Kind: kind} }
+
+// Read takes in what is new, and starts over if the file was rewritten. After an error the Log
+// is as it was; a missing file gives fs.ErrNotExist.
+func (l *Log) Read() error {
+	add := l.addCodex
+	if l.Kind == record.KindClaude {
+		add = l.addClaude
+	}
+	err := l.EachLine(add)
+	if errors.Is(err, ErrRewritten) {
+		*l = Log{Tail: Tail{Path: l.Path}, Kind: l.Kind, Parent: l.Parent, Depth: l.Depth, Side: l.Side, family: family{subagent: l.subagent}}
+		err = l.EachLine(add)
+	}
+	l.Faults.Malformed = l.Faults.Malformed || l.Skipped
+	return err
+}
+
+// Turn returns the newest turn, or the zero Turn.
+func (l *Log) Turn() Turn { return l.Turns.Newest() }
+
+func (l *Log) saw(at time.Time) {
+	if l.First.IsZero() || at.Before(l.First) {
+		l.First = at
+	}
+	if at.After(l.Last) {
+		l.Last = at
+	}
+}
+
+func (l *Log) beginTurn(at time.Time) { l.Turns.add(Turn{Start: at}, keptTurns) }
+
+// endTurn also takes an end whose start is not in the file.
+func (l *Log) endTurn(at time.Time, ending control.Ending) {
+	if len(l.Turns.Items) == 0 {
+		l.beginTurn(at)
+	}
+	turn := &l.Turns.Items[len(l.Turns.Items)-1]
+	turn.End, turn.Ending = at, ending
+}
+
+// parseTime is false for a time that no document could hold.
+func parseTime(text string) (time.Time, bool) {
+	at, err := time.Parse(time.RFC3339Nano, text)
+	return at.UTC().Truncate(time.Millisecond), err == nil && at.Unix() > 0 && at.UTC().Year() <= 9999
+}
