@@ -22,6 +22,20 @@ func Marshal(value any) ([]byte, error) {
 	return json.Marshal(value, options)
 }
 
+// Size returns the length of what Marshal would, without holding it.
+func Size(value any) (int, error) {
+	var size byteCount
+	err := json.MarshalWrite(&size, value, options)
+	return int(size), err
+}
+
+type byteCount int
+
+func (n *byteCount) Write(data []byte) (int, error) {
+	*n += byteCount(len(data))
+	return len(data), nil
+}
+
 // Unmarshal decodes data into the pointer target and ignores names that it does not have.
 func Unmarshal(data []byte, target any) error {
 	return json.Unmarshal(data, target, options)

@@ -137,7 +137,7 @@ func (n *node) readObject(in *jsontext.Decoder, target reflect.Value, at *At) er
 		return err
 	}
 	var present uint64
-	before, next := len(at.found.problems), 0
+	before, next, member := len(at.found.problems), 0, at.Key("") // one place serves each key in turn
 	for in.PeekKind() != '}' {
 		quoted, err := in.ReadValue()
 		if err != nil {
@@ -152,8 +152,8 @@ func (n *node) readObject(in *jsontext.Decoder, target reflect.Value, at *At) er
 				return errEnough
 			}
 		} else {
-			present |= 1 << next
-			err = n.fields[next].readInto(in, target, at)
+			present, member.key = present|1<<next, n.fields[next].key
+			err = n.fields[next].readInto(in, target, member)
 		}
 		if next++; err != nil {
 			return err
@@ -199,13 +199,12 @@ func (f *field) readInto(in *jsontext.Decoder, object reflect.Value, at *At) err
 		target.Set(reflect.New(target.Type().Elem()))
 		target = target.Elem()
 	}
-	return f.read(in, target, at.Key(f.key))
+	return f.read(in, target, at)
 }
 
 func (n *node) checkConditions(object reflect.Value, present uint64, at *At) {
 	holds := func(c *condition) bool {
-		sibling := n.fields[slices.IndexFunc(n.fields, func(f field) bool { return f.key == c.key })]
-		return slices.Contains(c.values, literalOf(object.FieldByIndex(sibling.index))) != c.negated
+		return slices.Contains(c.values, literalOf(object.FieldByIndex(c.index))) != c.negated
 	}
 	for i, f := range n.fields {
 		if f.when != nil && at.Sound(f.when.key) && holds(f.when) != (present&(1<<i) != 0) {

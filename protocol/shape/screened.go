@@ -19,7 +19,7 @@ func (Screened) Rule() Rule {
 
 // IsScreened reports whether text may be a Screened.
 func IsScreened(text string) bool {
-	return wholeMatch(screenedPattern).MatchString(text) && harmless(text)
+	return Allows(Screened(text))
 }
 
 // A search for substrings comes before each expression, since a tree holds thousands of such texts.

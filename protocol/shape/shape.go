@@ -82,6 +82,7 @@ type field struct {
 // condition is a test of a sibling's value.
 type condition struct {
 	key     string
+	index   []int
 	values  []string
 	negated bool
 }
@@ -91,7 +92,10 @@ var compiled sync.Map
 
 func nodeOf[T any]() *node {
 	of := reflect.TypeFor[T]()
-	known, _ := compiled.LoadOrStore(of, sync.OnceValue(func() *node { return compile(of, "") }))
+	known, found := compiled.Load(of)
+	if !found {
+		known, _ = compiled.LoadOrStore(of, sync.OnceValue(func() *node { return compile(of, "") }))
+	}
 	return known.(func() *node)()
 }
 
@@ -177,8 +181,12 @@ func fieldsOf(of reflect.Type) (fields []field) {
 	}
 	for _, f := range fields {
 		for _, c := range []*condition{f.when, f.set} {
-			if f.key == "" || len(fields) > maxKeys || c != nil && !slices.ContainsFunc(fields, func(other field) bool { return other.key == c.key }) {
+			sibling := slices.IndexFunc(fields, func(other field) bool { return c != nil && other.key == c.key })
+			if f.key == "" || len(fields) > maxKeys || c != nil && sibling < 0 {
 				panic("shape: " + of.String() + " has too many keys, a field without one, or a condition on none")
+			}
+			if c != nil {
+				c.index = fields[sibling].index
 			}
 		}
 	}

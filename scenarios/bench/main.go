@@ -25,6 +25,7 @@ var benchmarks = []struct {
 	run  func(context.Context)
 }{
 	{"report", benchReport}, // first, since the peak memory of a child counts from that of this process
+	{"contract", benchContract},
 	{"hook", benchHook},
 	{"sends", benchSends},
 	{"inbox", benchInbox},

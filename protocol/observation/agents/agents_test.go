@@ -18,7 +18,9 @@ func TestMain(m *testing.M) { treetest.Main(m) }
 
 const header = `{"schema":1,"protocol":1,"observedAt":"@10:00","revision":"#0","complete":true,"reason":null,"agents":[]}`
 
-func parent(id string) string { return `{"state":"known-parent","value":"agent_#` + id + `","reason":null}` }
+func parent(id string) string {
+	return `{"state":"known-parent","value":"agent_#` + id + `","reason":null}`
+}
 
 // family returns edited collections of a root and its child.
 func family(tb testing.TB) func(edits ...string) string {
@@ -122,8 +124,10 @@ func TestOnlyWhatDispatchesSayMayLackAncestry(t *testing.T) {
 	}
 	const dated = `"reason":null,"observedAt":"@01:00","validUntil":null,"revision":"#1"}`
 	edited := alone(t, row, "complete=false", `reason="ancestry_unavailable"`)
-	refusals := treetest.Refusals{{"only what a dispatch", `cost.runTokens.availability="available"`, `cost.runTokens.measurement={"inputTokens":1}`,
-		"cost.runTokens.reason=null", `cost.runTokens.observedAt="@01:00"`, `cost.runTokens.revision="#1"`}}
+	refusals := treetest.Refusals{{
+		"only what a dispatch", `cost.runTokens.availability="available"`, `cost.runTokens.measurement={"inputTokens":1}`,
+		"cost.runTokens.reason=null", `cost.runTokens.observedAt="@01:00"`, `cost.runTokens.revision="#1"`,
+	}}
 	for _, edit := range []string{
 		"parentAgentId=" + parent("b"), `parentAgentId.reason="run_not_found"`, "route=" + string(observed), `running.reason="source_stale"`,
 		`running.observedAt="@01:00"`, `running.revision="#1"`, `tab={"value":"t",` + dated, `terminal={"value":"t",` + dated,

@@ -24,11 +24,12 @@ func Read[T, Outline any](name string, data []byte, maxBytes int, codeOf func(sh
 		slices.SortStableFunc(problems, func(a, b shape.Problem) int { return rank(a) - rank(b) })
 	}
 	for i, problem := range problems {
-		if isStructural(problem) {
+		switch {
+		case isStructural(problem):
 			problems[i].Code = shape.Invalid
-		} else if isVersion(problem) {
+		case isVersion(problem):
 			problems[i].Code = shape.UnsupportedSchema
-		} else {
+		default:
 			problems[i].Code = codeOf(problem)
 		}
 	}
@@ -50,7 +51,7 @@ func isVersion(problem shape.Problem) bool {
 // RequireFits bounds the compact JSON of a document that has no other problem.
 func RequireFits[T any](at *shape.At, document *T, maxBytes int) {
 	if at.Err() == nil {
-		data, err := codec.Marshal(document)
-		at.RequireAs(err == nil && len(data) <= maxBytes, shape.Oversized, "must be within its bound as compact JSON")
+		size, err := codec.Size(document)
+		at.RequireAs(err == nil && size <= maxBytes, shape.Oversized, "must be within its bound as compact JSON")
 	}
 }

@@ -22,7 +22,9 @@ type generator struct {
 
 func oneOf[Item any](g *generator, items ...Item) Item { return items[g.pick(len(items))] }
 
-func ago(seconds int) shape.Instant { return shape.InstantOf(time.Unix(1_800_000_000-int64(seconds), 0)) }
+func ago(seconds int) shape.Instant {
+	return shape.InstantOf(time.Unix(1_800_000_000-int64(seconds), 0))
+}
 
 func (g *generator) digest() shape.Hex64 {
 	g.digests++
@@ -126,13 +128,13 @@ func (g *generator) step(at shape.Instant) tree.Step {
 // Largest returns a tree of 256 agents that is within one step of the bound on bytes.
 func Largest() (tree.Snapshot, error) {
 	snapshot := Generate(rand.New(rand.NewPCG(1, 2)).IntN, 16, tree.MaxAgents/16)
-	whole, err := codec.Marshal(snapshot)
-	for size, i := len(whole), 0; size > tree.MaxCompactBytes && err == nil; i++ {
+	size, err := codec.Size(snapshot)
+	for i := 0; size > tree.MaxCompactBytes && err == nil; i++ {
 		activity := snapshot.Issues[i%16].Dispatches[0].Agents[i/16%16].Activity
 		if last := len(activity.Steps) - 1; last > 0 {
-			var dropped []byte
-			dropped, err = codec.Marshal(activity.Steps[last])
-			activity.Steps, size = activity.Steps[:last], size-len(dropped)-len(",")
+			var dropped int
+			dropped, err = codec.Size(activity.Steps[last])
+			activity.Steps, size = activity.Steps[:last], size-dropped-len(",")
 		}
 	}
 	return snapshot, err

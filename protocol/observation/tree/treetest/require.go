@@ -61,4 +61,3 @@ func Require[T any](t *testing.T, read func([]byte) (T, error), code shape.Code,
 		}
 	}
 }
-
