@@ -31,6 +31,9 @@ func (a *Actor) settle(s *engine.Step, e *entry, state record.RowState, reason s
 	} else {
 		a.handed = slices.DeleteFunc(a.handed, func(other *entry) bool { return other == e })
 	}
+	if e.HandOver != nil {
+		e.HandOver.Intent.Forgo()
+	}
 	s.Delete(e.Key())
 	e.State, e.Reason = state, reason
 	a.save(s, e)
@@ -223,6 +226,7 @@ func (a *Actor) answered(s *engine.Step, messageID string) {
 		e.Items[e.indexOf(messageID)].Answered = true
 		s.Put(&e.Row)
 		if !slices.ContainsFunc(e.Items, func(item record.Item) bool { return !item.Answered }) {
+			e.confirm()
 			a.settle(s, e, record.Completed, "")
 		}
 	}

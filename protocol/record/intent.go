@@ -8,7 +8,7 @@ const (
 	IntentPending IntentStatus = "pending"
 	IntentSent    IntentStatus = "sent"
 	IntentUnsent  IntentStatus = "unsent"
-	IntentUnknown IntentStatus = "unknown" // its run ended before a receipt was stored
+	IntentUnknown IntentStatus = "unknown" // its run ended, or its record was settled, before a receipt was stored
 )
 
 // Intent is stored before an effect that must not repeat, and takes its receipt afterwards.
@@ -28,6 +28,13 @@ func (i *Intent) Receive(happened bool) {
 		i.Status = IntentSent
 	default:
 		i.Status = IntentUnsent
+	}
+}
+
+// Forgo makes a pending intent unknown for good, once no receipt can reach it.
+func (i *Intent) Forgo() {
+	if i.Status == IntentPending {
+		i.Status = IntentUnknown
 	}
 }
 
