@@ -70,7 +70,8 @@ type cli struct {
 	Report reportCmd `cmd:"" group:"History" help:"Sum up turns, usage, messages, tasks, approvals and quotas."`
 	Export exportCmd `cmd:"" group:"History" help:"Print the hub's events as JSON lines."`
 
-	Observe observeCmd `cmd:"" group:"Evidence" help:"Print a document about quotas, runs, agents or usage, for another program."`
+	Observe  observeCmd  `cmd:"" group:"Evidence" help:"Print a document about quotas, runs, agents or usage, for another program."`
+	Contract contractCmd `cmd:"" group:"Evidence" help:"Check observation and workflow documents, and print their schemas."`
 
 	Sim   simCmd   `cmd:"" group:"Testing" help:"Run the simulator."`
 	Fault faultCmd `cmd:"" group:"Testing" help:"Inject errors, delays and crashes into a hub that was started with --failpoints."`

@@ -3,6 +3,7 @@ package spelling
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -24,6 +25,11 @@ func Text(name string, data []byte) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w; save it as UTF-8", name, err)
 	}
 	return text, nil
+}
+
+// Unmarked is Text for a stream. It leaves bytes that are not UTF-8 as they are, for a strict reader to refuse.
+func Unmarked(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
 // Garbled reports whether a piece of Text stood for bytes that were not UTF-8.

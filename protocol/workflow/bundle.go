@@ -11,6 +11,9 @@ import (
 	"ahub/protocol/shape"
 )
 
+// MaxBundled is the most revisions in a bundle.
+const MaxBundled = 32
+
 // Bundle carries revisions of one workflow between stores, as one exact text. Reading it approves nothing.
 type Bundle struct {
 	Schema     int         `json:"schema" shape:"is=1"`

@@ -185,7 +185,9 @@ func TestArtifactRules(t *testing.T) {
 		{edits{"attempts.0.outcome", `"cancelled"`}, "artifact.attemptId successful_terminal_source_required"},
 		{edits{"attempts.0.dispatchId", "null", "attempts.0.agentId", "null"}, "artifact.dispatchId mismatch"},
 	})
-	expect(t, revision, func(revision []byte) (workflow.Artifact, error) { return workflow.ReadArtifact(artifact, run, revision) }, verdicts{
+	expect(t, revision, func(revision []byte) (workflow.Artifact, error) {
+		return workflow.ReadArtifact(artifact, run, revision)
+	}, verdicts{
 		{edits{"phases.0.id", `"make"`, "phases.1.dependsOn", "[]"}, "artifact.phaseId pinned_phase_required"},
 	})
 }

@@ -77,7 +77,9 @@ type Measurement[Source ~string] struct {
 type TokenSource string
 
 // Rule implements shape.Ruled.
-func (TokenSource) Rule() shape.Rule { return shape.Rule{OneOf: []string{"native-usage", "unavailable"}} }
+func (TokenSource) Rule() shape.Rule {
+	return shape.Rule{OneOf: []string{"native-usage", "unavailable"}}
+}
 
 // MoneySource is where an amount of money comes from.
 type MoneySource string

@@ -38,7 +38,9 @@ var (
 
 func readWake(data []byte) (workflow.Wake, error) { return workflow.ReadWake(data, routine) }
 
-func readReview(data []byte) (workflow.Review, error) { return workflow.ReadReview(data, run, revision) }
+func readReview(data []byte) (workflow.Review, error) {
+	return workflow.ReadReview(data, run, revision)
+}
 
 func readArtifact(data []byte) (workflow.Artifact, error) {
 	return workflow.ReadArtifact(data, run, revision)
@@ -113,16 +115,16 @@ func TestABundleHasOneTextWhateverTheOrder(t *testing.T) {
 func TestABundleMustBeItsExactText(t *testing.T) {
 	text := string(bundle)
 	for data, want := range map[string]string{
-		text + "\n":      "bundle: noncanonical_json: must have no line break",
-		text + "\r\n":    "bundle: noncanonical_json: must have no line break",
-		"\ufeff" + text:  "bundle: invalid_json: must be UTF-8 with no byte order mark",
-		text[:100]:       "bundle: invalid_json",
-		" " + text:       "bundle: noncanonical_json: must have sorted keys",
-		strings.Replace(text, `"position":1`, `"position":1.0`, 1):                    "bundle: noncanonical_json",
-		strings.Replace(text, `"leaf"`, `"le\u0061f"`, 1):                             "bundle: noncanonical_json",
-		string(shapetest.Edit(t, bundle, "decisions", "", "decisions", "[]")):         "bundle: noncanonical_json",
-		strings.Replace(text, "Builds", "Breaks", 1):                                  "bundle.bundleDigest: digest_mismatch",
-		text + strings.Repeat(" ", workflow.MaxBytes):                                 "bundle: input_limit",
+		text + "\n":     "bundle: noncanonical_json: must have no line break",
+		text + "\r\n":   "bundle: noncanonical_json: must have no line break",
+		"\ufeff" + text: "bundle: invalid_json: must be UTF-8 with no byte order mark",
+		text[:100]:      "bundle: invalid_json",
+		" " + text:      "bundle: noncanonical_json: must have sorted keys",
+		strings.Replace(text, `"position":1`, `"position":1.0`, 1):            "bundle: noncanonical_json",
+		strings.Replace(text, `"leaf"`, `"le\u0061f"`, 1):                     "bundle: noncanonical_json",
+		string(shapetest.Edit(t, bundle, "decisions", "", "decisions", "[]")): "bundle: noncanonical_json",
+		strings.Replace(text, "Builds", "Breaks", 1):                          "bundle.bundleDigest: digest_mismatch",
+		text + strings.Repeat(" ", workflow.MaxBytes):                         "bundle: input_limit",
 	} {
 		if _, err := workflow.ReadBundle([]byte(data)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
