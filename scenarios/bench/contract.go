@@ -40,7 +40,8 @@ func benchContract(ctx context.Context) {
 	last := snapshot.Issues[len(snapshot.Issues)-1].Dispatches[0].Agents
 	last[len(last)-1].Observation.ObservedAt = snapshot.ValidUntil
 	check(os.WriteFile(path, must(codec.Marshal(snapshot)), 0o600))
-	if h.command(ctx, "ahub", "contract", "check", "tree", path).Run() == nil {
+	spoilt := h.command(ctx, "ahub", "contract", "check", "tree", path)
+	if spoilt.Stderr = nil; spoilt.Run() == nil {
 		check(errors.New("a spoilt tree passed the check"))
 	}
 }
