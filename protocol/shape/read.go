@@ -57,9 +57,16 @@ func decode[T any](root *At, data []byte) (document T) {
 	if err != nil && !errors.Is(err, errEnough) { // whose own text quotes the input
 		root.found.problems = nil
 		clear(root.found.unsound)
-		root.RequireAs(false, InvalidJSON, fmt.Sprintf("must be one JSON value in UTF-8, which it stops being after byte %d", in.InputOffset()))
+		root.RequireAs(false, InvalidJSON, "must be one JSON value in UTF-8, "+breakOf(data, in.InputOffset()))
 	}
 	return document
+}
+
+func breakOf(data []byte, offset int64) string {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return "and is empty"
+	}
+	return fmt.Sprintf("which it stops being after byte %d, on line %d", offset, 1+bytes.Count(data[:offset], []byte("\n")))
 }
 
 // Write encodes a document, and refuses one that its own reader would.
@@ -138,13 +145,13 @@ func (n *node) readObject(in *jsontext.Decoder, target reflect.Value, at *At) er
 	}
 	var present uint64
 	before, next, member := len(at.found.problems), 0, at.Key("") // one place serves each key in turn
-	for in.PeekKind() != '}' {
+	for position := 1; in.PeekKind() != '}'; position++ {
 		quoted, err := in.ReadValue()
 		if err != nil {
 			return err
 		}
 		if next = n.find(quoted, next); next < 0 || present&(1<<next) != 0 {
-			at.RequireAs(next >= 0, UnknownField, "must have no key but "+n.keys())
+			at.RequireAs(next >= 0, UnknownField, fmt.Sprintf("must have no key but %s, and its key number %d is another", n.keys(), position))
 			if next >= 0 {
 				at.Key(n.fields[next].key).Require(false, "must be given once")
 			}

@@ -44,7 +44,7 @@ func TestAProblemNamesItsPlaceAndRule(t *testing.T) {
 	edited := func(edits ...string) string { return string(shapetest.Edit(t, []byte(valid), edits...)) }
 	for data, want := range map[string]string{
 		edited("schema", "2"):                        "doc.schema: invalid: must be 1",
-		edited("Status", `"read"`):                   "doc: unknown_field",
+		edited("Status", `"read"`):                   "doc: unknown_field: must have no key but schema, status, at, reason, share, parent, repos, never, done, and its key number 10 is another",
 		edited("at", ""):                             "doc.at: required",
 		edited("at", `"2027-02-30T00:00:00.000Z"`):   "doc.at: invalid: must be a real instant",
 		edited("reason", `"why"`):                    "doc.reason: invalid: must be other than null exactly when status is failed",
@@ -64,8 +64,9 @@ func TestAProblemNamesItsPlaceAndRule(t *testing.T) {
 		valid[:len(valid)-1] + `,"d\u006fne":false}`: "doc.done: invalid: must be given once",
 		valid + "{}":                                 "doc: invalid_json",
 		valid[:40]:                                   "doc: invalid_json",
+		"{\n\"done\":false,}":                        "doc: invalid_json: must be one JSON value in UTF-8, which it stops being after byte 14, on line 2",
 		"{1:2}":                                      "doc: invalid_json",
-		"":                                           "doc: invalid_json",
+		"":                                           "doc: invalid_json: must be one JSON value in UTF-8, and is empty",
 		valid + strings.Repeat(" ", 1000):            "doc: oversized",
 	} {
 		_, err := read([]byte(data))
