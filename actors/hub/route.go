@@ -57,7 +57,7 @@ func Permit(caller msg.Caller, command control.Command) *control.Error {
 		}
 	case control.Pause, control.StopPeer, control.Resolve, control.Shutdown, control.Cancel, control.Assign, control.Escalate, control.Undo,
 		control.ListCohorts, control.ListLost, control.RestoreLost, control.ListTurns, control.ListQueue, control.ShowRow, control.Tail,
-		control.ListFaults, control.SetFault, control.ClearFault, control.OpenUI, control.RevokeUI,
+		control.ShowAdmission, control.ListFaults, control.SetFault, control.ClearFault, control.OpenUI, control.RevokeUI,
 		control.Permit, control.Settle, control.Dispatch, control.ListApprovals, control.ResumeQuota, control.ConfigureBudget, control.DisableBudget:
 		if !console {
 			return forPerson(caller)
@@ -165,6 +165,8 @@ func List(store engine.Store, caller msg.Caller, command control.Command, now en
 		list = func(r engine.Reader) (control.Result, error) { return view.Approvals(r) }
 	case control.ListBudgets:
 		list = func(r engine.Reader) (control.Result, error) { return view.Budgets(r, now) }
+	case control.ShowAdmission:
+		list = func(r engine.Reader) (control.Result, error) { return view.Admission(r, command.Since, now) }
 	case control.ListQueue:
 		list = func(r engine.Reader) (control.Result, error) { return view.Queue(r, command) }
 	case control.ShowRow:

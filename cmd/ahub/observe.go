@@ -12,7 +12,9 @@ const (
 	exitIncomplete exitStatus = 3
 )
 
-type observeCmd struct{}
+type observeCmd struct {
+	Governance observeGovernanceCmd `cmd:"" help:"Quotas, this host's memory, refused dispatches, and the kinds of agent on offer."`
+}
 
 func (observeCmd) Help() string {
 	return `Each prints one line of JSON, which ahub contract check accepts. The exit status is 0 for a complete

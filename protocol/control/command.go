@@ -71,6 +71,7 @@ var decoders = func() map[string]decoder {
 		decoderOf[ReportQuota], decoderOf[Checkpoint], decoderOf[ResumeQuota], decoderOf[ReportUsage],
 		decoderOf[Admit], decoderOf[ConfigureBudget], decoderOf[DisableBudget], decoderOf[ListBudgets],
 		decoderOf[Dispatch], decoderOf[Settle], decoderOf[OpenUI], decoderOf[RevokeUI],
+		decoderOf[ShowAdmission],
 		decoderOf[ListFaults], decoderOf[SetFault], decoderOf[ClearFault],
 	} {
 		op, decode := describe()
