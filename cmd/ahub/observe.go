@@ -14,6 +14,8 @@ const (
 
 type observeCmd struct {
 	Governance observeGovernanceCmd `cmd:"" help:"Quotas, this host's memory, refused dispatches, and the kinds of agent on offer."`
+	Rollout    observeRunCmd        `cmd:"" name:"run" help:"One Codex rollout, checked against its work tree."`
+	Usage      observeUsageCmd      `cmd:"" help:"The sessions and quotas of Claude and Codex, under opaque references."`
 }
 
 func (observeCmd) Help() string {
