@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"ahub/cmd/ahub/internal/console"
+	"ahub/protocol/shape"
 )
 
 // The exit statuses of `ahub observe`, beside 0 for a complete document and 1 for none.
@@ -44,4 +46,25 @@ func finishObserving[T any](document T, write func(T) ([]byte, error), complete 
 		return err
 	}
 	return exitIncomplete
+}
+
+// repoName is a flag's OWNER/NAME, which is never taken from a path or a remote's address.
+type repoName struct{ shape.Repo }
+
+func (r *repoName) UnmarshalText(text []byte) error {
+	r.Owner, r.Name, _ = strings.Cut(string(text), "/")
+	read := func(data []byte) (shape.Repo, error) {
+		return shape.Read[shape.Repo](shape.Root("repo"), data, len(data))
+	}
+	if _, err := shape.Write(r.Repo, read); err != nil {
+		return fmt.Errorf("write OWNER/NAME, as on GitHub:\n%w", err)
+	}
+	return nil
+}
+
+func requireIdent(flag string, value shape.Ident) error {
+	if !shape.Allows(value) {
+		return fmt.Errorf("%s must be 1 to 128 letters, digits or any of ._:- and start with a letter or digit", flag)
+	}
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"ahub/cmd/ahub/internal/observe/enrolled"
 	"ahub/protocol/envelope"
@@ -17,7 +16,7 @@ type observeRunCmd struct {
 	Rollout  string      `type:"path" placeholder:"FILE" help:"Read this rollout instead of a peer's."`
 	Thread   shape.Ident `placeholder:"ID" help:"The thread that the file must hold. By default the one in its name."`
 	WorkTree string      `name:"worktree" type:"path" placeholder:"DIR" help:"The work tree of this repository that the run must be in. By default the project's."`
-	Repo     string      `placeholder:"OWNER/NAME" help:"The repository. By default what the remote origin names, or local/project."`
+	Repo     repoName    `default:"local/project" placeholder:"OWNER/NAME" help:"What the document calls this repository."`
 }
 
 func (*observeRunCmd) Help() string {
@@ -29,16 +28,12 @@ Examples:
 }
 
 func (c *observeRunCmd) selection() (s enrolled.Selection, err error) {
-	s = enrolled.Selection{Peer: cmp.Or(c.Peer.id(), envelope.PeerID("codex")), Rollout: c.Rollout, Thread: c.Thread, WorkTree: c.WorkTree}
+	s = enrolled.Selection{Peer: cmp.Or(c.Peer.id(), envelope.PeerID("codex")), Rollout: c.Rollout, Thread: c.Thread, WorkTree: c.WorkTree, Repo: c.Repo.Repo}
 	switch {
 	case c.Peer != "" && c.Rollout != "":
 		return s, errors.New("name a peer or give --rollout, not both")
 	case s.Peer.Check() != nil:
 		return s, errors.New("that is no peer's name; to name a file, use --rollout")
-	case c.Repo != "":
-		if s.Repo, err = enrolled.ParseRepo(c.Repo); err != nil {
-			return s, fmt.Errorf("--repo must be like acme/kiln: %w", err)
-		}
 	}
 	return s, requireIdent("--thread", cmp.Or(c.Thread, "any"))
 }
@@ -56,11 +51,4 @@ func (c *observeRunCmd) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	return finishObserving(observation, document.Write, observation.Coverage.Status == document.WasRead)
-}
-
-func requireIdent(flag string, value shape.Ident) error {
-	if !shape.Allows(value) {
-		return fmt.Errorf("%s must be 1 to 128 letters, digits or any of ._:- and start with a letter or digit", flag)
-	}
-	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ type Selection struct {
 	Rollout  string      // absolute
 	Thread   shape.Ident // by default the one in the file's name
 	WorkTree string      // absolute; by default the project's root
-	Repo     shape.Repo  // by default what the remote origin names
+	Repo     shape.Repo
 }
 
 // terms is all that a revision stands for.
@@ -67,15 +66,13 @@ func (s Selection) terms(ctx context.Context, p project.Project) (terms, error) 
 	if err != nil {
 		return terms{}, err
 	}
-	t := terms{Thread: cmp.Or(s.Thread, threadNaming(file)), Store: storeOf(file), File: file, WorkTree: project.RealPath(cmp.Or(s.WorkTree, p.Root))}
+	t := terms{Repo: s.Repo, Thread: cmp.Or(s.Thread, threadNaming(file)), Store: storeOf(file), File: file, WorkTree: project.RealPath(cmp.Or(s.WorkTree, p.Root))}
 	if t.Thread == "" {
 		return t, Unselectable{errors.New("the file's name does not end in a thread's id and .jsonl; say which thread it must hold with --thread")}
 	}
-	origin := ""
 	if tree, err := worktree.Open(ctx, p.Root, worktree.Denylist{}); err == nil {
-		t.CommonDir, origin = project.RealPath(tree.CommonDir()), tree.Origin(ctx)
+		t.CommonDir = project.RealPath(tree.CommonDir())
 	}
-	t.Repo = cmp.Or(s.Repo, RepoAt(origin))
 	return t, ctx.Err()
 }
 
@@ -93,24 +90,4 @@ func storeOf(file string) string {
 		return filepath.Dir(sessions)
 	}
 	return filepath.Dir(file)
-}
-
-// RepoAt returns the repository at a remote's address. A path on this host names none.
-func RepoAt(address string) shape.Repo {
-	hosted := regexp.MustCompile(`^(?:(?:https?|ssh|git)://[^/]+/|[^/:]+:)(?:[^/]+/)*([^/]+/[^/]+?)(?:\.git)?/?$`)
-	if match := hosted.FindStringSubmatch(address); match != nil {
-		if repo, err := ParseRepo(match[1]); err == nil {
-			return repo
-		}
-	}
-	return shape.Repo{Owner: "local", Name: "project"}
-}
-
-// ParseRepo reads OWNER/NAME.
-func ParseRepo(text string) (repo shape.Repo, err error) {
-	repo.Owner, repo.Name, _ = strings.Cut(text, "/")
-	_, err = shape.Write(repo, func(data []byte) (shape.Repo, error) {
-		return shape.Read[shape.Repo](shape.Root("repo"), data, len(data))
-	})
-	return repo, err
 }
