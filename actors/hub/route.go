@@ -57,7 +57,7 @@ func Permit(caller msg.Caller, command control.Command) *control.Error {
 		}
 	case control.Pause, control.StopPeer, control.Resolve, control.Shutdown, control.Cancel, control.Assign, control.Escalate, control.Undo,
 		control.ListCohorts, control.ListLost, control.RestoreLost, control.ListTurns, control.ListQueue, control.ShowRow, control.Tail,
-		control.ShowAdmission, control.ListFaults, control.SetFault, control.ClearFault, control.OpenUI, control.RevokeUI,
+		control.ShowAdmission, control.ListAssignments, control.ListFaults, control.SetFault, control.ClearFault, control.OpenUI, control.RevokeUI,
 		control.Permit, control.Settle, control.Dispatch, control.ListApprovals, control.ResumeQuota, control.ConfigureBudget, control.DisableBudget:
 		if !console {
 			return forPerson(caller)
@@ -175,6 +175,8 @@ func List(store engine.Store, caller msg.Caller, command control.Command, now en
 		list = func(r engine.Reader) (control.Result, error) { return view.Tasks(r, command) }
 	case control.ShowTask:
 		list = func(r engine.Reader) (control.Result, error) { return view.Task(r, command.Task, caller) }
+	case control.ListAssignments:
+		list = func(r engine.Reader) (control.Result, error) { return view.Assignments(r, now) }
 	case control.ListCohorts:
 		list = func(r engine.Reader) (control.Result, error) { return view.Cohorts(r) }
 	case control.ListLost:

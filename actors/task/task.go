@@ -107,7 +107,7 @@ func (a *Actor) record(s *engine.Step, by envelope.PeerID, what record.TaskEvent
 	t := &a.task
 	t.Entries++
 	t.Updated = s.Now()
-	entry := record.HistoryEntry{Task: t.ID, N: t.Entries, At: s.Now(), By: by, Event: what, Note: note}
+	entry := record.HistoryEntry{Task: t.ID, N: t.Entries, At: s.Now(), By: by, Event: what, Owner: t.Owner, Note: note}
 	a.entries = append(a.entries, entry)
 	s.Put(entry)
 	s.Emit(event.Task{ID: t.ID, Event: what, By: by, State: t.State, Owner: t.Owner, Reviewer: t.Reviewer, Class: t.Class, PII: t.PII})

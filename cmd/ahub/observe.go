@@ -17,6 +17,8 @@ const (
 type observeCmd struct {
 	Governance observeGovernanceCmd `cmd:"" help:"Quotas, this host's memory, refused dispatches, and the kinds of agent on offer."`
 	Rollout    observeRunCmd        `cmd:"" name:"run" help:"One Codex rollout, checked against its work tree."`
+	Agents     observeAgentsCmd     `cmd:"" help:"The agents that work on each task, with their ancestry and tokens."`
+	Tree       observeTreeCmd       `cmd:"" help:"Each task's agents, with liveness, activity and history; once or as a stream."`
 	Usage      observeUsageCmd      `cmd:"" help:"The sessions and quotas of Claude and Codex, under opaque references."`
 }
 

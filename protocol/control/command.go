@@ -72,7 +72,7 @@ var decoders = func() map[string]decoder {
 		decoderOf[Admit], decoderOf[ConfigureBudget], decoderOf[DisableBudget], decoderOf[ListBudgets],
 		decoderOf[Dispatch], decoderOf[Settle], decoderOf[OpenUI], decoderOf[RevokeUI],
 		decoderOf[ShowAdmission],
-		decoderOf[ListFaults], decoderOf[SetFault], decoderOf[ClearFault],
+		decoderOf[ListAssignments], decoderOf[ListFaults], decoderOf[SetFault], decoderOf[ClearFault],
 	} {
 		op, decode := describe()
 		byOp[op] = decode

@@ -221,6 +221,7 @@ type HistoryEntry struct {
 	At    envelope.Millis `json:"at"`
 	By    envelope.PeerID `json:"by"`
 	Event TaskEvent       `json:"event"`
+	Owner envelope.PeerID `json:"owner,omitzero"` // as the event left it
 	Note  string          `json:"note,omitzero"`
 }
 

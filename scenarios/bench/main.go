@@ -34,6 +34,7 @@ var benchmarks = []struct {
 	{"boundary", benchBoundary},
 	{"board", benchBoard},
 	{"cockpit", benchCockpit},
+	{"watch", benchWatch},
 	{"prompt", benchPrompt},
 	{"simulator", benchSimulator},
 }

@@ -226,6 +226,9 @@ func (c *connection) list(ctx context.Context, n uint64, command control.Command
 			status.StorageError = failure.Error()
 		}
 		result = status
+	} else if assignments, ok := result.(control.Assignments); ok {
+		d.refreshRouting()
+		result = view.WithPatterns(assignments, d.routing.policy.Load())
 	} else if c.caller.Role != control.RoleConsole {
 		d.refreshRouting()
 		result = view.Screen(result, d.routing.policy.Load())

@@ -23,9 +23,11 @@ const (
 
 // family is what a Log knows of the files below it.
 type family struct {
-	subagent string          // the id in the name of a Claude subagent's file
-	spawns   Recent[spawn]   // of a Codex thread
-	below    map[string]*Log // by the path of a Claude file, or the id of a Codex thread
+	subagent     string          // the id in the name of a Claude subagent's file
+	spawns       Recent[spawn]   // of a Codex thread
+	below        map[string]*Log // by the path of a Claude file, or the id of a Codex thread
+	missed       []time.Time     // about when each agent began that the last call of Descendants could not place
+	crowdedUntil time.Time       // agents that began before this may have been left out
 }
 
 type spawn struct {
@@ -40,15 +42,25 @@ func (l *Log) spawned(id string, at time.Time) { l.spawns.add(spawn{id, at}, Max
 // if a file is missing, unreadable or names an unknown parent, or there are too many.
 func (l *Log) Descendants() (found []*Log, whole bool) {
 	known := l.below
-	l.below = map[string]*Log{}
+	l.below, l.missed = map[string]*Log{}, nil
+	var crowded bool
 	if l.Kind == record.KindClaude {
-		found, whole = l.subagents(known)
+		found, crowded = l.subagents(known)
 	} else {
-		found, whole = l.spawnedThreads(known)
+		found, crowded = l.spawnedThreads(known)
 	}
 	slices.SortStableFunc(found, func(a, b *Log) int { return a.First.Compare(b.First) })
-	return found, whole
+	if l.crowdedUntil = (time.Time{}); crowded && len(found) > 0 {
+		l.crowdedUntil = found[0].First
+	}
+	return found, !crowded && len(l.missed) == 0
 }
+
+// MissesChildIn reports whether Descendants could not read or place an agent that began in the span.
+func (l *Log) MissesChildIn(span Span) bool { return slices.ContainsFunc(l.missed, span.Holds) }
+
+// CrowdedIn reports whether Descendants may have left out agents of the span for their number.
+func (l *Log) CrowdedIn(span Span) bool { return l.crowdedUntil.After(span.From) }
 
 // SubagentFiles returns the files that Claude Code keeps for the subagents and side calls of a session.
 func SubagentFiles(transcript string) (paths []string) {
@@ -62,9 +74,9 @@ func SubagentFiles(transcript string) (paths []string) {
 	return paths
 }
 
-func (l *Log) subagents(known map[string]*Log) (found []*Log, whole bool) {
+func (l *Log) subagents(known map[string]*Log) (found []*Log, crowded bool) {
 	paths := SubagentFiles(l.Path)
-	if whole = len(paths) <= MaxDescendants; !whole {
+	if crowded = len(paths) > MaxDescendants; crowded {
 		paths = newestFiles(paths, MaxDescendants)
 	}
 	ids := map[string]bool{l.ID: true}
@@ -79,14 +91,18 @@ func (l *Log) subagents(known map[string]*Log) (found []*Log, whole bool) {
 			child.readParent(l.ID)
 		}
 		if child.Read() != nil {
-			whole = false
+			l.missed = append(l.missed, l.Last)
 		} else if child.ID != "" {
 			found, ids[child.ID] = append(found, child), true
 		}
 	}
-	all := len(found)
-	found = slices.DeleteFunc(found, func(child *Log) bool { return !child.Side && !ids[child.Parent] })
-	return found, whole && len(found) == all
+	return slices.DeleteFunc(found, func(child *Log) bool {
+		orphan := !child.Side && !ids[child.Parent]
+		if orphan {
+			l.missed = append(l.missed, child.First)
+		}
+		return orphan
+	}), crowded
 }
 
 func newestFiles(paths []string, n int) []string {
@@ -111,30 +127,29 @@ func (l *Log) readParent(root string) {
 	}
 }
 
-func (l *Log) spawnedThreads(known map[string]*Log) (found []*Log, whole bool) {
-	whole = true
+func (l *Log) spawnedThreads(known map[string]*Log) (found []*Log, crowded bool) {
 	for parents := []*Log{l}; len(parents) > 0; parents = parents[1:] {
 		parent := parents[0]
-		whole = whole && !parent.spawns.Cut
+		crowded = crowded || parent.spawns.Cut
 		for _, s := range slices.Backward(parent.spawns.Items) {
 			if l.below[s.id] != nil || s.id == l.ID {
 				continue
 			}
 			if len(l.below) == MaxDescendants {
-				return found, false
+				return found, true
 			}
 			child := known[s.id]
 			if child == nil {
 				child = Open(l.Kind, s.rolloutBeside(l.Path))
 			}
 			if child.Read() != nil || child.ID != s.id || child.Parent != parent.ID {
-				whole = false
+				l.missed = append(l.missed, s.at)
 				continue
 			}
 			l.below[s.id], found, parents = child, append(found, child), append(parents, child)
 		}
 	}
-	return found, whole
+	return found, crowded
 }
 
 // rolloutBeside returns the child's file in the store of another rollout, or "". The store has a

@@ -46,6 +46,7 @@ type Log struct {
 	before    Tokens // the total without that response
 	inherited int64  // the ordinal up to which a Codex child repeats its parent's history
 	forked    bool
+	damagedAt *time.Time // of the record before the newest that could not be read
 }
 
 // Faults says what was wrong with any record so far. Such a record adds nothing else to the Log.
@@ -85,13 +86,55 @@ func (l *Log) Read() error {
 	if l.Kind == record.KindClaude {
 		add = l.addClaude
 	}
+	add = l.noticingDamage(add)
 	err := l.EachLine(add)
 	if errors.Is(err, ErrRewritten) {
 		*l = Log{Tail: Tail{Path: l.Path}, Kind: l.Kind, Parent: l.Parent, Depth: l.Depth, Side: l.Side, family: family{subagent: l.subagent}}
 		err = l.EachLine(add)
 	}
-	l.Faults.Malformed = l.Faults.Malformed || l.Skipped
+	if l.Skipped {
+		l.Skipped, l.Faults.Malformed, l.damagedAt = false, true, new(l.Last)
+	}
 	return err
+}
+
+func (l *Log) noticingDamage(add func(line []byte)) func(line []byte) {
+	return func(line []byte) {
+		was, now := l.Faults, &l.Faults
+		now.Malformed, now.BadTime, now.BadCount = false, false, false
+		if add(line); now.Malformed || now.BadTime || now.BadCount {
+			l.damagedAt = new(l.Last)
+		}
+		now.Malformed, now.BadTime, now.BadCount = now.Malformed || was.Malformed, now.BadTime || was.BadTime, now.BadCount || was.BadCount
+	}
+}
+
+// DamagedSince reports whether a record that may have held a count was lost after t.
+func (l *Log) DamagedSince(t time.Time) bool { return l.damagedAt != nil && !l.damagedAt.Before(t) }
+
+// TurnAt returns the newest turn that had begun at t, and the start of the next. Either may be zero.
+func (l *Log) TurnAt(t time.Time) (turn Turn, next time.Time) {
+	_, end := within(l.Turns.Items, Span{Until: t}, func(turn Turn) time.Time { return turn.Start })
+	if end > 0 {
+		turn = l.Turns.Items[end-1]
+	}
+	if end < len(l.Turns.Items) {
+		next = l.Turns.Items[end].Start
+	}
+	return turn, next
+}
+
+// WorkBegan returns the first moment of a span at which a turn ran, or the zero time.
+func (l *Log) WorkBegan(span Span) time.Time {
+	turn, next := l.TurnAt(span.From)
+	switch {
+	case !turn.Start.IsZero() && (turn.End.After(span.From) || turn.End.IsZero() && next.IsZero() && l.Last.After(span.From)):
+		return span.From.Add(time.Millisecond)
+	case span.Holds(next) && (!turn.Start.IsZero() || !l.Turns.Cut):
+		return next
+	default:
+		return time.Time{}
+	}
 }
 
 // Turn returns the newest turn, or the zero Turn.
@@ -106,7 +149,9 @@ func (l *Log) saw(at time.Time) {
 	}
 }
 
-func (l *Log) beginTurn(at time.Time) { l.Turns.add(Turn{Start: at}, keptTurns) }
+func (l *Log) beginTurn(at time.Time) {
+	l.Turns.add(Turn{Start: notBefore(at, l.Turn().Start)}, keptTurns)
+}
 
 // endTurn also takes an end whose start is not in the file.
 func (l *Log) endTurn(at time.Time, ending control.Ending) {

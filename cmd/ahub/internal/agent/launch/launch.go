@@ -104,7 +104,7 @@ func runInTerminal(ctx context.Context, p project.Project, flags Flags, agent Ag
 	shrugOff(os.Interrupt, syscall.SIGQUIT)
 	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	return agent.Run(ctx, session)
+	return agent.Run(session.capturingFirst(ctx), session)
 }
 
 // shrugOff catches signals and does nothing. A child would inherit their being ignored.

@@ -133,14 +133,13 @@ func supervise(ctx context.Context, session *Session, agent Agent, ready func(wa
 	go func() {
 		_, err := client.Await(ctx, session.Hub, control.AwaitStop{})
 		if err == nil {
-			session.beginEnd(true)
 			err = errStopped
 		}
 		end(err)
 	}()
 	go func() { end(awaitAbsence(ctx, session.Hub, orphanLimit)) }()
 
-	err := runOrStartOver(ctx, session, agent)
+	err := runOrStartOver(session.capturingFirst(ctx), session, agent)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

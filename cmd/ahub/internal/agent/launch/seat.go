@@ -1,6 +1,8 @@
 package launch
 
 import (
+	"context"
+	"errors"
 	"os"
 	"sync"
 	"time"
@@ -46,6 +48,16 @@ func (s *Session) takeSeat(kind record.PeerKind) {
 // EnterTranscript notes the file in which the agent records its session, from the given time on.
 func (s *Session) EnterTranscript(path string, since time.Time) {
 	s.seat.update(func(r *seat.Record) bool { return r.Enter(path, since) })
+}
+
+// capturingFirst returns a context that ends after ctx, once the processes that it will end are on record.
+func (s *Session) capturingFirst(ctx context.Context) context.Context {
+	captured, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() {
+		s.beginEnd(errors.Is(context.Cause(ctx), errStopped))
+		end(context.Cause(ctx))
+	})
+	return captured
 }
 
 // beginEnd captures the processes whose absence will prove the end. Only the first call counts.
