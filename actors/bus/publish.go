@@ -66,7 +66,9 @@ func (a *Actor) send(s *engine.Step, m msg.Publish) (control.Sent, *control.Erro
 		s.Logf("OVERFLOW", "%s from %s was refused by the full queue of %s", e.ID, e.From, id)
 	}
 	if len(sent.To)+len(held) > 0 {
-		a.enqueue(s, a.store(s, e, "", sent.Undelivered()), sent.To, msg.Enqueue{})
+		stored := a.store(s, e, "", sent.Undelivered())
+		stored.Held = held
+		a.enqueue(s, stored, sent.To, msg.Enqueue{})
 	}
 	if len(held) > 0 {
 		s.Emit(event.Quiet{ID: e.ID, From: e.From, Peers: held})
@@ -182,6 +184,7 @@ func (a *Actor) notify(s *engine.Step, m msg.Notify) {
 // store keeps e, and shows it to the console with why somebody did not get it.
 func (a *Actor) store(s *engine.Step, e envelope.Envelope, dropped, undelivered string) *record.Message {
 	stored := a.archive.add(s, e)
+	stored.Undelivered = undelivered
 	logged := event.Envelope{
 		ID: e.ID, From: e.From, To: e.To, Priority: e.Priority, Hop: e.Hop, Kind: e.Kind,
 		Task: e.Task, Private: e.Private, Dropped: dropped,

@@ -57,7 +57,7 @@ func Permit(caller msg.Caller, command control.Command) *control.Error {
 		}
 	case control.Pause, control.StopPeer, control.Resolve, control.Shutdown, control.Cancel, control.Assign, control.Escalate, control.Undo,
 		control.ListCohorts, control.ListLost, control.RestoreLost, control.ListTurns, control.ListQueue, control.ShowRow, control.Tail,
-		control.ListFaults, control.SetFault, control.ClearFault, control.OpenUI, control.RevokeUI,
+		control.ListFaults, control.SetFault, control.ClearFault, control.OpenUI, control.RevokeUI, control.GetOverview,
 		control.Permit, control.Settle, control.Dispatch, control.ListApprovals, control.ResumeQuota, control.ConfigureBudget, control.DisableBudget:
 		if !console {
 			return forPerson(caller)

@@ -90,7 +90,7 @@ func (a *Actor) dropStale(s *engine.Step, e *entry, at int) {
 		e = a.queuedEntry(item, message)
 		a.requeued(e)
 	}
-	reason := fmt.Sprintf("stale: task #%d is no longer open for %s", item.Condition.Task, a.peer.ID)
+	reason := record.StaleReason + fmt.Sprintf("task #%d is no longer open for %s", item.Condition.Task, a.peer.ID)
 	a.settle(s, e, record.Discarded, reason)
 	s.Mark(msg.MarkStaleDropped)
 	s.Logf("STALE", "%s from %s: %s", message.ID, message.From, reason)

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode"
 
 	"ahub/cmd/ahub/internal/client"
 	"ahub/cmd/ahub/internal/console"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
-	"ahub/protocol/envelope"
 )
 
 type sayCmd struct {
@@ -29,7 +27,7 @@ Examples:
 }
 
 func (c *sayCmd) Run(ctx context.Context, g *globals) error {
-	send := addressed(strings.TrimPrefix(strings.Join(c.Words, " "), "-- "))
+	send := control.Addressed(strings.TrimPrefix(strings.Join(c.Words, " "), "-- "))
 	if send.Text == "" {
 		return errors.New("there is nothing to say; write `ahub say [@peer...] TEXT`")
 	}
@@ -38,17 +36,6 @@ func (c *sayCmd) Run(ctx context.Context, g *globals) error {
 		return err
 	}
 	return show(c.format, sent, func() string { return console.Hanging(sent.String()) })
-}
-
-// addressed takes the leading @names off text, however the shell split it.
-func addressed(text string) control.Send {
-	send := control.Send{Text: strings.TrimSpace(text)}
-	for strings.HasPrefix(send.Text, "@") {
-		end := strings.IndexFunc(send.Text+" ", func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == ':' })
-		send.To = append(send.To, envelope.PeerID(send.Text[:end]).Normal())
-		send.Text = strings.TrimSpace(strings.TrimLeft(send.Text[end:], ",:"))
-	}
-	return send
 }
 
 type tailCmd struct{ format }

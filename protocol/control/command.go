@@ -70,7 +70,7 @@ var decoders = func() map[string]decoder {
 		decoderOf[AskApproval], decoderOf[WithdrawApproval], decoderOf[Permit], decoderOf[ListApprovals],
 		decoderOf[ReportQuota], decoderOf[Checkpoint], decoderOf[ResumeQuota], decoderOf[ReportUsage],
 		decoderOf[Admit], decoderOf[ConfigureBudget], decoderOf[DisableBudget], decoderOf[ListBudgets],
-		decoderOf[Dispatch], decoderOf[Settle], decoderOf[OpenUI], decoderOf[RevokeUI],
+		decoderOf[Dispatch], decoderOf[Settle], decoderOf[OpenUI], decoderOf[RevokeUI], decoderOf[GetOverview],
 		decoderOf[ListFaults], decoderOf[SetFault], decoderOf[ClearFault],
 	} {
 		op, decode := describe()

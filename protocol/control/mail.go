@@ -3,6 +3,7 @@ package control
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
@@ -18,6 +19,17 @@ type Send struct {
 
 // Op implements Command.
 func (Send) Op() string { return "send" }
+
+// Addressed returns the Send that a person means by text, whose leading @names are its recipients.
+func Addressed(text string) Send {
+	send := Send{Text: strings.TrimSpace(text)}
+	for strings.HasPrefix(send.Text, "@") {
+		end := strings.IndexFunc(send.Text+" ", func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == ':' })
+		send.To = append(send.To, envelope.PeerID(send.Text[:end]).Normal())
+		send.Text = strings.TrimSpace(strings.TrimLeft(send.Text[end:], ",:"))
+	}
+	return send
+}
 
 // Sent says where a stored message went.
 type Sent struct {

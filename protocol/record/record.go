@@ -65,6 +65,8 @@ func (Meta) Key() string { return MetaKey }
 type Message struct {
 	Seq uint64 `json:"seq"`
 	envelope.Envelope
+	Held        []envelope.PeerID `json:"held,omitempty"`       // those from whom a silent cohort kept it
+	Undelivered string            `json:"undelivered,omitzero"` // why somebody was not sent it
 }
 
 // Key implements Record.

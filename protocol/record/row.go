@@ -16,6 +16,9 @@ const (
 	Discarded   RowState = "discarded"
 )
 
+// StaleReason starts the reason of a row that was discarded as stale.
+const StaleReason = "stale: "
+
 // Active reports whether the peer may be working on the delivery now.
 func (s RowState) Active() bool { return s == Dispatching || s == Accepted }
 

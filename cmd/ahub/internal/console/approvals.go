@@ -3,7 +3,9 @@ package console
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"ahub/protocol/envelope"
@@ -57,8 +59,21 @@ func glimpse(request record.Permission) string {
 	}
 }
 
-// payload spells out even a carriage return before a line feed, which Body would leave out.
-func payload(text string) string { return Body(strings.ReplaceAll(text, "\r", `\r`)) }
+func payload(text string) string { return Body(Exact(text)) }
+
+// Exact is envelope.Printable for text that is to run. It also spells out a carriage return before
+// a line feed, and the characters that have no width.
+func Exact(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r == '\r' || r >= utf8.RuneSelf && unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return envelope.Printable(out.String())
+}
 
 func answers(request record.Permission) string {
 	options := "allow|deny"

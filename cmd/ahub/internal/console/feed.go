@@ -25,10 +25,6 @@ func Entry(entry control.Entry) string {
 }
 
 func heading(message *envelope.Envelope) string {
-	audience := "all"
-	if len(message.To) > 0 {
-		audience = envelope.JoinPeers(message.To)
-	}
 	labels := string(message.Priority)
 	if message.Kind != envelope.KindChat {
 		labels += ", " + string(message.Kind)
@@ -36,5 +32,5 @@ func heading(message *envelope.Envelope) string {
 	if message.Task != 0 {
 		labels += fmt.Sprintf(" #%d", message.Task)
 	}
-	return Line(fmt.Sprintf("%s -> %s [%s]", message.From, audience, labels))
+	return Line(fmt.Sprintf("%s -> %s [%s]", message.From, Audience(message.To), labels))
 }

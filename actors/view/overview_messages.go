@@ -1,0 +1,59 @@
+package view
+
+import (
+	"errors"
+	"strings"
+
+	"ahub/actors/engine"
+	"ahub/protocol/codec"
+	"ahub/protocol/control"
+	"ahub/protocol/record"
+)
+
+func (o *overview) addMessages() error {
+	recent, err := RecentMessages(o.r, maxRemarks)
+	o.Messages = make([]control.Remark, len(recent))
+	bySeq := make(map[uint64]*control.Remark, len(recent))
+	for i, m := range recent {
+		remark := &o.Messages[i]
+		remark.Envelope, bySeq[m.Seq] = *m.Public(), remark
+		remark.Body = o.text(remark.Body)
+		for _, peer := range m.Held {
+			remark.Fates = append(remark.Fates, control.Fate{Kind: control.FateHeld, Peer: peer, Reason: "they share a silent cohort"})
+		}
+		if m.Undelivered != "" && len(m.Held) == 0 {
+			remark.Fates = append(remark.Fates, control.Fate{Kind: control.FateDropped, Reason: o.text(m.Undelivered)})
+		}
+	}
+	var damage error
+	noteRow := func(_ string, value []byte) bool {
+		if strings.Contains(string(value), `"state":"completed"`) { // nearly all are, and decoding is the cost
+			return true
+		}
+		var row record.Row
+		damage = errors.Join(damage, codec.Unmarshal(value, &row))
+		for _, item := range row.Items {
+			if remark, kind := bySeq[item.Seq], fateOf(&row); remark != nil && kind != "" {
+				remark.Fates = append(remark.Fates, control.Fate{Kind: kind, Peer: row.Peer, Reason: o.text(row.Reason)})
+			}
+		}
+		return damage == nil
+	}
+	err = errors.Join(err, o.r.Scan(record.OpenRowPrefix, engine.Ascending, noteRow), o.r.Scan(record.SettledRowPrefix, engine.Ascending, noteRow))
+	return errors.Join(err, damage)
+}
+
+func fateOf(row *record.Row) control.FateKind {
+	switch {
+	case row.State == record.Queued:
+		return control.FateQueued
+	case row.State == record.NeedsReview:
+		return control.FateUncertain
+	case row.State == record.Discarded && strings.HasPrefix(row.Reason, record.StaleReason):
+		return control.FateStale
+	case row.State == record.Discarded, row.State == record.Failed && row.Resolution == nil:
+		return control.FateDropped
+	default:
+		return ""
+	}
+}
