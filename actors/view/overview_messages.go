@@ -19,10 +19,10 @@ func (o *overview) addMessages() error {
 		remark.Envelope, bySeq[m.Seq] = *m.Public(), remark
 		remark.Body = o.text(remark.Body)
 		for _, peer := range m.Held {
-			remark.Fates = append(remark.Fates, control.Fate{Kind: control.FateHeld, Peer: peer, Reason: "they share a silent cohort"})
+			remark.Setbacks = append(remark.Setbacks, control.Setback{Kind: control.SetbackHeld, Peer: peer, Reason: "they share a silent cohort"})
 		}
 		if m.Undelivered != "" && len(m.Held) == 0 {
-			remark.Fates = append(remark.Fates, control.Fate{Kind: control.FateDropped, Reason: o.text(m.Undelivered)})
+			remark.Setbacks = append(remark.Setbacks, control.Setback{Kind: control.SetbackDropped, Reason: o.text(m.Undelivered)})
 		}
 	}
 	var damage error
@@ -33,8 +33,8 @@ func (o *overview) addMessages() error {
 		var row record.Row
 		damage = errors.Join(damage, codec.Unmarshal(value, &row))
 		for _, item := range row.Items {
-			if remark, kind := bySeq[item.Seq], fateOf(&row); remark != nil && kind != "" {
-				remark.Fates = append(remark.Fates, control.Fate{Kind: kind, Peer: row.Peer, Reason: o.text(row.Reason)})
+			if remark, kind := bySeq[item.Seq], setbackOf(&row); remark != nil && kind != "" {
+				remark.Setbacks = append(remark.Setbacks, control.Setback{Kind: kind, Peer: row.Peer, Reason: o.text(row.Reason)})
 			}
 		}
 		return damage == nil
@@ -43,16 +43,16 @@ func (o *overview) addMessages() error {
 	return errors.Join(err, damage)
 }
 
-func fateOf(row *record.Row) control.FateKind {
+func setbackOf(row *record.Row) control.SetbackKind {
 	switch {
 	case row.State == record.Queued:
-		return control.FateQueued
+		return control.SetbackQueued
 	case row.State == record.NeedsReview:
-		return control.FateUncertain
+		return control.SetbackUncertain
 	case row.State == record.Discarded && strings.HasPrefix(row.Reason, record.StaleReason):
-		return control.FateStale
+		return control.SetbackStale
 	case row.State == record.Discarded, row.State == record.Failed && row.Resolution == nil:
-		return control.FateDropped
+		return control.SetbackDropped
 	default:
 		return ""
 	}

@@ -24,12 +24,13 @@ To start, run each of these in a terminal of its own:
 type cli struct {
 	globals
 
-	Up     upCmd     `cmd:"" group:"Hub" help:"Start the hub."`
-	Kill   killCmd   `cmd:"" group:"Hub" help:"Stop the hub."`
-	Init   initCmd   `cmd:"" group:"Hub" help:"Write the config files, and instructions for agents in AGENTS.md."`
-	Status statusCmd `cmd:"" group:"Hub" help:"Show what needs you, then the peers and the task counts."`
-	UI     uiCmd     `cmd:"" group:"Hub" help:"Open the dashboard, or make a token for a program."`
-	Demo   demoCmd   `cmd:"" group:"Hub" help:"Watch two scripted agents work in one file."`
+	Up      upCmd      `cmd:"" group:"Hub" help:"Start the hub."`
+	Kill    killCmd    `cmd:"" group:"Hub" help:"Stop the hub."`
+	Init    initCmd    `cmd:"" group:"Hub" help:"Write the config files, and instructions for agents in AGENTS.md."`
+	Status  statusCmd  `cmd:"" group:"Hub" help:"Show what needs you, then the peers and the task counts."`
+	UI      uiCmd      `cmd:"" group:"Hub" help:"Open the dashboard, or make a token for a program."`
+	Console consoleCmd `cmd:"" group:"Hub" help:"Watch the hub in this terminal, send messages and answer approvals."`
+	Demo    demoCmd    `cmd:"" group:"Hub" help:"Watch two scripted agents work in one file."`
 
 	Claude claudeCmd `cmd:"" group:"Agents" help:"Run Claude Code as a peer."`
 	Codex  codexCmd  `cmd:"" group:"Agents" help:"Run Codex as a peer."`

@@ -37,7 +37,13 @@ func (c uiCmd) Run(ctx context.Context, g *globals) error {
 		return err
 	case c.Token:
 		return show(format{JSON: true}, access, nil)
-	case !c.NoOpen:
+	}
+	return offerLink(ctx, access)
+}
+
+// offerLink prints the dashboard's link, and opens it if it comes with a page for a browser.
+func offerLink(ctx context.Context, access control.UIAccess) error {
+	if access.Page != "" {
 		if err := openBrowser(ctx, access.Page); err != nil {
 			warn("no browser was opened, so open the link yourself, within a minute: " + err.Error())
 		}

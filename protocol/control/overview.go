@@ -57,26 +57,26 @@ type Card struct {
 // Remark is a message, and what keeps or kept it from its recipients.
 type Remark struct {
 	envelope.Envelope
-	Fates []Fate `json:"fates,omitempty"`
+	Setbacks []Setback `json:"setbacks,omitempty"`
 }
 
-// Fate is why a message has not simply arrived.
-type Fate struct {
-	Kind   FateKind        `json:"kind"`
+// Setback is why a message has not simply arrived.
+type Setback struct {
+	Kind   SetbackKind     `json:"kind"`
 	Peer   envelope.PeerID `json:"peer,omitzero"`
 	Reason string          `json:"reason,omitzero"`
 }
 
-// FateKind classifies a Fate.
-type FateKind string
+// SetbackKind classifies a Setback.
+type SetbackKind string
 
-// The kinds of fate.
+// The kinds of setback.
 const (
-	FateQueued    FateKind = "queued"
-	FateHeld      FateKind = "held"
-	FateStale     FateKind = "stale"
-	FateUncertain FateKind = "uncertain"
-	FateDropped   FateKind = "dropped"
+	SetbackQueued    SetbackKind = "queued"
+	SetbackHeld      SetbackKind = "held"
+	SetbackStale     SetbackKind = "stale"
+	SetbackUncertain SetbackKind = "uncertain"
+	SetbackDropped   SetbackKind = "dropped"
 )
 
 // TurnSpan is when a turn ran, and how it went.

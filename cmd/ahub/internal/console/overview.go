@@ -89,17 +89,17 @@ func Marks(card control.Card) (marks []string) {
 	return append(marks, card.Signals...)
 }
 
-// Fate says in a few words what keeps or kept a message from a peer.
-func Fate(fate control.Fate) string {
+// Setback says in a few words what keeps or kept a message from a peer.
+func Setback(setback control.Setback) string {
 	switch {
-	case fate.Peer == "":
+	case setback.Peer == "":
 		return "not delivered"
-	case fate.Kind == control.FateHeld:
-		return "held back from " + string(fate.Peer)
-	case fate.Kind == control.FateStale:
-		return "stale, dropped for " + string(fate.Peer)
+	case setback.Kind == control.SetbackHeld:
+		return "held back from " + string(setback.Peer)
+	case setback.Kind == control.SetbackStale:
+		return "stale, dropped for " + string(setback.Peer)
 	default:
-		return fmt.Sprintf("%s for %s", fate.Kind, fate.Peer)
+		return fmt.Sprintf("%s for %s", setback.Kind, setback.Peer)
 	}
 }
 

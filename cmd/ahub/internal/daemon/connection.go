@@ -140,6 +140,8 @@ func (c *connection) execute(ctx context.Context, request control.Request, comma
 		c.daemon.shutdown()
 	case control.Tail:
 		go func() { c.reply(request.N, c.daemon.host.feed.tail(ctx, command)) }()
+	case control.GetOverview:
+		go c.overview(ctx, request.N, command)
 	case control.TaskDiff:
 		go c.taskDiff(ctx, request.N, command)
 	case control.ListFaults, control.SetFault, control.ClearFault:
@@ -218,13 +220,8 @@ func (c *connection) list(ctx context.Context, n uint64, command control.Command
 		return false
 	}
 	if status, ok := result.(control.Status); ok {
-		status.PID, status.Version, status.Root, status.StartedAt = os.Getpid(), build.Version(), d.project.Root, d.startedAt
-		status.Coordination, status.RoutingError = string(d.mode), d.refreshRouting()
+		d.describeProcess(&status)
 		status.Uncommitted = d.uncommitted(ctx, c.caller)
-		status.Failpoints, status.Armed, status.Unattended = d.faults != nil, d.armedFailpoints(), d.unattended
-		if failure := d.engine.Failure(); failure != nil {
-			status.StorageError = failure.Error()
-		}
 		result = status
 	} else if c.caller.Role != control.RoleConsole {
 		d.refreshRouting()
@@ -233,6 +230,16 @@ func (c *connection) list(ctx context.Context, n uint64, command control.Command
 	c.reply(n, result)
 	d.trimmer.touch()
 	return true
+}
+
+// describeProcess fills in the part of a status that the store does not know.
+func (d *daemon) describeProcess(status *control.Status) {
+	status.PID, status.Version, status.Root, status.StartedAt = os.Getpid(), build.Version(), d.project.Root, d.startedAt
+	status.Coordination, status.RoutingError = string(d.mode), d.refreshRouting()
+	status.Failpoints, status.Armed, status.Unattended = d.faults != nil, d.armedFailpoints(), d.unattended
+	if failure := d.engine.Failure(); failure != nil {
+		status.StorageError = failure.Error()
+	}
 }
 
 func (c *connection) submit(request control.Request, command control.Command) {

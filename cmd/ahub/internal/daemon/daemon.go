@@ -61,6 +61,7 @@ type daemon struct {
 	inGit      bool
 	unattended bool
 	mode       config.Coordination
+	budget     config.Budget
 	unrecorded string // why turns are not recorded, if they are not
 	// connections counts those that were accepted, and so names each.
 	connections atomic.Uint64
@@ -97,7 +98,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	tuneRuntime()
 	ctx, shutdown := context.WithCancel(ctx)
 	defer shutdown()
-	d := &daemon{project: p, faults: faults, mode: settings.Coordination, unattended: options.Unattended, shutdown: shutdown, startedAt: envelope.At(time.Now()), unflushed: make(chan struct{}, 1)}
+	d := &daemon{project: p, faults: faults, mode: settings.Coordination, budget: settings.Budget, unattended: options.Unattended, shutdown: shutdown, startedAt: envelope.At(time.Now()), unflushed: make(chan struct{}, 1)}
 	routingWarnings, err := d.routing.load(p)
 	if err != nil {
 		return err

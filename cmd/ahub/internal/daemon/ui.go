@@ -8,6 +8,7 @@ import (
 	"ahub/actors/engine"
 	"ahub/actors/msg"
 	"ahub/cmd/ahub/internal/ancestry"
+	"ahub/cmd/ahub/internal/dashboard"
 	"ahub/cmd/ahub/internal/web"
 	"ahub/protocol/codec"
 	"ahub/protocol/config"
@@ -20,7 +21,7 @@ const waitInterval = 100 * time.Millisecond
 func (d *daemon) startWeb(settings config.Config) (warnings []string) {
 	d.web, warnings = web.New(web.Options{
 		Project: d.project, Store: d.commits, Budget: settings.Budget, Policy: d.routing.policy.Load, Do: d.Do,
-		Dashboard: http.NotFoundHandler,
+		Dashboard: func() http.Handler { return dashboard.New(d) },
 		Notify: func(text string) {
 			d.host.Record(nil, []engine.Note{{Tag: "UI", Entry: control.Entry{At: d.host.Now(), Notice: text}}})
 		},
@@ -37,12 +38,17 @@ func (d *daemon) EventFile() string { return d.project.EventFile() }
 
 // Do answers a command as the socket would answer the console, and asks again while it is told to wait.
 func (d *daemon) Do(ctx context.Context, command control.Command) (codec.Raw, error) {
+	return d.DoOnce(ctx, command, control.RequestID{})
+}
+
+// DoOnce is Do for a change that takes effect once for its id.
+func (d *daemon) DoOnce(ctx context.Context, command control.Command, id control.RequestID) (codec.Raw, error) {
 	c := newConnection(d, nil, ancestry.Client{})
 	c.caller = msg.Caller{Role: control.RoleConsole, Peer: envelope.User}
 	if refusal := c.permit(command); refusal != nil {
 		return nil, refusal
 	}
-	c.execute(ctx, control.Request{}, command)
+	c.execute(ctx, control.Request{ID: id}, command)
 	for again := (<-chan time.Time)(nil); ; {
 		select {
 		case reply := <-c.outgoing:
@@ -54,7 +60,7 @@ func (d *daemon) Do(ctx context.Context, command control.Command) (codec.Raw, er
 			}
 			again = time.After(waitInterval)
 		case <-again:
-			c.execute(ctx, control.Request{}, command)
+			c.execute(ctx, control.Request{ID: id}, command)
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"ahub/cmd/ahub/internal/client"
 	"ahub/cmd/ahub/internal/daemon"
 	"ahub/cmd/ahub/internal/lifecycle"
@@ -32,12 +34,16 @@ type stage struct {
 	hub     *client.Client
 }
 
-// Run plays the demo on out, resting for pace before each scene. It fails if the hub did not do
-// what the narration says.
-func Run(ctx context.Context, out io.Writer, pace time.Duration) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
-	defer cancel()
-	s := &stage{narrator: &narrator{out: out, pace: pace}}
+// Options is how the demo is played.
+type Options struct {
+	Pace time.Duration // the rest before each scene
+	// ShowDashboard, if set, is given a link before the first scene. The hub then stays until ctx ends.
+	ShowDashboard func(context.Context, control.UIAccess) error
+}
+
+// Run plays the demo on out. It fails if the hub did not do what the narration says.
+func Run(ctx context.Context, out io.Writer, options Options) (err error) {
+	s := &stage{narrator: &narrator{out: out, pace: options.Pace}}
 	if s.binary, err = os.Executable(); err != nil {
 		return err
 	}
@@ -57,7 +63,24 @@ func Run(ctx context.Context, out io.Writer, pace time.Duration) (err error) {
 		return err
 	}
 	defer s.hub.Close()
-	return perform(ctx, s)
+	a, b := &agent{name: "agent-a", stage: s}, &agent{name: "agent-b", stage: s}
+	defer a.leave()
+	defer b.leave()
+	if options.ShowDashboard == nil {
+		return perform(ctx, s, a, b)
+	}
+	access, err := client.Do(ctx, s.hub, control.OpenUI{Page: true})
+	if err == nil {
+		err = options.ShowDashboard(ctx, access)
+	}
+	if err == nil {
+		err = perform(ctx, s, a, b)
+	}
+	if err == nil {
+		s.print("\nThe dashboard stays open until you press Ctrl-C. For a new link:\n\n   ahub ui --project " + shellescape.Quote(s.project.Root) + "\n")
+		<-ctx.Done()
+	}
+	return err
 }
 
 func (s *stage) makeRepository(ctx context.Context) error {

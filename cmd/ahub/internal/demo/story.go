@@ -92,10 +92,9 @@ func story(you *stage, a, b *agent) []scene {
 	}
 }
 
-func perform(ctx context.Context, on *stage) error {
-	a, b := &agent{name: "agent-a", stage: on}, &agent{name: "agent-b", stage: on}
-	defer a.leave()
-	defer b.leave()
+func perform(ctx context.Context, on *stage, a, b *agent) error {
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
 	on.print(opening)
 	for _, scene := range story(on, a, b) {
 		on.scene(ctx, scene.title)

@@ -22,29 +22,57 @@ const (
 // it was rotated into, oldest first. A last line that is still being written is left out,
 // and so is a rotation that was last written before since. A line is valid only during its visit.
 func EachLine(path string, since time.Time, visit func(line []byte) error) error {
-	// Opened before the listing, the live file is read once even if it rotates meanwhile.
-	live, err := os.Open(path)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	defer live.Close()
-	older, err := rotations(path)
-	if err != nil {
-		return err
-	}
-	for _, name := range older {
-		if live != nil && isAt(live, name) {
-			break
-		}
-		if err := eachLineOf(name, since, visit); err != nil {
+	cursor := Cursor{Path: path, Since: since}
+	defer cursor.Close()
+	return cursor.Advance(visit)
+}
+
+// Cursor is EachLine for a reader that comes back for more.
+type Cursor struct {
+	Path  string
+	Since time.Time
+	live  *os.File
+	begun bool
+}
+
+// Advance visits the lines that no earlier call did. It keeps up with one rotation between calls.
+func (c *Cursor) Advance(visit func(line []byte) error) error {
+	if c.live != nil {
+		rotated := !isAt(c.live, c.Path) // asked first, so that the read below gets its last lines
+		if err := eachLineIn(c.live, visit); err != nil || !rotated {
 			return err
 		}
+		c.Close()
 	}
-	if live == nil {
+	// Opened before the listing, the live file is read once even if it rotates meanwhile.
+	var err error
+	if c.live, err = os.Open(c.Path); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if err := c.begin(visit); err != nil || c.live == nil {
+		return err
+	}
+	return eachLineIn(c.live, visit)
+}
+
+// begin reads the rotations, once.
+func (c *Cursor) begin(visit func(line []byte) error) error {
+	if c.begun {
 		return nil
 	}
-	return eachLineIn(live, visit)
+	c.begun = true
+	older, err := rotations(c.Path)
+	for _, name := range older {
+		if err != nil || c.live != nil && isAt(c.live, name) {
+			break
+		}
+		err = eachLineOf(name, c.Since, visit)
+	}
+	return err
 }
+
+// Close lets go of the file.
+func (c *Cursor) Close() { _ = c.live.Close() }
 
 // rotations lists the files that lumberjack made of path. Their names sort by time.
 func rotations(path string) ([]string, error) {

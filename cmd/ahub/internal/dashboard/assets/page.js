@@ -1,0 +1,42 @@
+// @ts-check
+// Connects the pointer and the keyboard.
+
+import { byId } from "./dom.js";
+import { dialog, open, report, submit } from "./forms.js";
+import { goLive } from "./live.js";
+
+/** No key decides anything. @type {Map<string, () => void>} */
+const shortcuts = new Map([
+  ["n", () => byId("new-task").click()],
+  ["/", () => byId("say").focus()],
+  ["w", () => byId("waiting").focus()],
+  ["b", () => byId("board").focus()],
+]);
+
+document.addEventListener("submit", submit);
+byId("close").addEventListener("click", () => dialog.close());
+byId("outcome").addEventListener("click", () => report("", false));
+
+document.addEventListener("click", (event) => {
+  const opener = /** @type {Element} */ (event.target).closest("[data-opens]");
+  const named = opener?.getAttribute("data-opens");
+  const sheet = named ? byId(named) : opener?.nextElementSibling;
+  if (sheet) open(sheet);
+});
+
+document.addEventListener("keydown", (event) => {
+  const target = /** @type {HTMLElement} */ (event.target);
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || dialog.open) return;
+  if (event.key === "Escape") {
+    report("", false);
+    target.blur();
+  } else if (target.id === "say" && event.key === "Enter" && !event.shiftKey) {
+    event.preventDefault();
+    target.closest("form")?.requestSubmit();
+  } else if (shortcuts.has(event.key) && !target.matches("input, textarea, select")) {
+    event.preventDefault();
+    shortcuts.get(event.key)?.();
+  }
+});
+
+goLive();
