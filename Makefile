@@ -13,7 +13,7 @@ test:
 
 test-clients:
 	scenarios/clients/install.sh
-	go test -tags clients -count=1 -timeout 20m ./scenarios/clients ./scenarios/cockpit
+	go test -tags clients -count=1 -timeout 20m ./scenarios/clients ./scenarios/cockpit ./scenarios/dashboard
 
 lint: $(GOLANGCI)
 	go vet -tags clients ./...

@@ -3,8 +3,11 @@
 package clients
 
 import (
+	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"testing"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -16,34 +19,43 @@ const Exited = "EXITED"
 
 // Terminal is a command in a tmux server of its own.
 type Terminal struct {
-	rig    *Rig
-	socket string
+	project *hubtest.Project
+	test    *testing.T
+	socket  string
 }
 
 // Terminal runs a command in the project, in a terminal that closes when the test ends.
 func (r *Rig) Terminal(command ...string) *Terminal {
 	r.t.Helper()
-	term := &Terminal{rig: r, socket: filepath.Join(shortTempDir(r.t), "tmux")}
+	return NewTerminal(r.t, r.Project, command...)
+}
+
+// NewTerminal is Rig.Terminal for a command that needs no isolation.
+func NewTerminal(t *testing.T, p *hubtest.Project, command ...string) *Terminal {
+	t.Helper()
+	dir := shortTempDir(t)
+	term := &Terminal{project: p, test: t, socket: filepath.Join(dir, "tmux")}
 	// The trap keeps the shell alive through a Ctrl-C that is meant for the command.
 	script := "trap : INT; " + shellescape.QuoteCommand(command) + "; echo " + Exited + " $?; exec cat"
-	term.tmux("new-session", "-d", "-x", "160", "-y", "60", "-c", r.Dir, script)
-	r.t.Cleanup(func() {
-		if r.t.Failed() {
-			r.t.Logf("screen of %s:\n%s", command, term.Screen())
+	term.tmux("new-session", "-d", "-x", "160", "-y", "60", "-c", p.Dir, script)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("screen of %s:\n%s", command, term.Screen())
 		}
 		term.Close()
+		_ = os.RemoveAll(dir)
 	})
 	return term
 }
 
 func (t *Terminal) try(args ...string) hubtest.Result {
-	return t.rig.Wait(t.rig.Program("tmux", append([]string{"-f", "/dev/null", "-S", t.socket}, args...)...))
+	return t.project.Wait(t.project.Program("tmux", append([]string{"-f", "/dev/null", "-S", t.socket}, args...)...))
 }
 
 func (t *Terminal) tmux(args ...string) {
-	t.rig.t.Helper()
+	t.test.Helper()
 	if result := t.try(args...); result.Status != 0 {
-		t.rig.t.Fatalf("tmux %s: %s", args[0], result.Stderr)
+		t.test.Fatalf("tmux %s: %s", args[0], result.Stderr)
 	}
 }
 
@@ -54,25 +66,31 @@ func (t *Terminal) Screen() string {
 
 // Shows waits until text is on the screen.
 func (t *Terminal) Shows(text string) {
-	t.rig.t.Helper()
-	hubtest.Eventually(t.rig.t, "the screen shows "+text, func() bool { return strings.Contains(t.Screen(), text) })
+	t.test.Helper()
+	hubtest.Eventually(t.test, "the screen shows "+text, func() bool { return strings.Contains(t.Screen(), text) })
 }
 
 // Press sends keys by their tmux names, such as Enter, Escape or C-c.
 func (t *Terminal) Press(keys ...string) {
-	t.rig.t.Helper()
+	t.test.Helper()
 	t.tmux(append([]string{"send-keys"}, keys...)...)
 }
 
 // Submit enters one short line. It is pasted, because a client takes an Enter that follows fast
 // typing for part of a paste.
 func (t *Terminal) Submit(line string) {
-	t.rig.t.Helper()
+	t.test.Helper()
 	before := strings.Count(t.Screen(), line)
 	t.tmux("set-buffer", "--", line)
 	t.tmux("paste-buffer", "-p")
-	hubtest.Eventually(t.rig.t, "the screen echoes "+line, func() bool { return strings.Count(t.Screen(), line) > before })
+	hubtest.Eventually(t.test, "the screen echoes "+line, func() bool { return strings.Count(t.Screen(), line) > before })
 	t.Press("Enter")
+}
+
+// Resize changes the size of the window.
+func (t *Terminal) Resize(columns, rows int) {
+	t.test.Helper()
+	t.tmux("resize-window", "-x", strconv.Itoa(columns), "-y", strconv.Itoa(rows))
 }
 
 // Close hangs up on the command, as closing its window does.

@@ -13,8 +13,8 @@ import (
 
 var binary string
 
-// Main builds the binary, runs the tests and exits. Call it from TestMain.
-func Main(m *testing.M) {
+// Main builds the binary, runs the tests and then cleanups, and exits. Call it from TestMain.
+func Main(m *testing.M, cleanups ...func()) {
 	dir, err := os.MkdirTemp("", "ahub-bin-")
 	if err == nil {
 		binary = filepath.Join(dir, "ahub")
@@ -25,6 +25,9 @@ func Main(m *testing.M) {
 		status = m.Run()
 	} else {
 		fmt.Fprintln(os.Stderr, err)
+	}
+	for _, cleanup := range cleanups {
+		cleanup()
 	}
 	_ = os.RemoveAll(dir)
 	os.Exit(status)

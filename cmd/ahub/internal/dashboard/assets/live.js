@@ -71,9 +71,9 @@ function connect() {
 
 export function goLive() {
   connect();
-  byId("waiting").addEventListener("pointerleave", () => waitingHTML && show(waitingHTML));
   setInterval(() => {
     tellTimes();
+    if (document.querySelector("#decisions:not(:hover) > [inert]")) show(waitingHTML);
     if (document.body.dataset.link === "live" && Date.now() - heardAt > silenceLimitMs) {
       setLink("stale", "The hub does not answer; see ahub status.");
     }

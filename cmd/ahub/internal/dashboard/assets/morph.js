@@ -29,7 +29,7 @@ function morphChildren(shown, fresh, pinned) {
   let next = shown.firstChild;
   for (const { node, old } of pairs) {
     if (old && old === next) next = old.nextSibling;
-    else shown.insertBefore(old ?? node, next);
+    else shown.insertBefore(old ?? node.cloneNode(true), next); // a moved option would bring its selection along
     if (old instanceof Element && node instanceof Element) morph(old, node, pinned);
     else if (old && old.nodeValue !== node.nodeValue) old.nodeValue = node.nodeValue;
   }
