@@ -267,6 +267,7 @@ func TestTheDemoStaysOpenInTheDashboard(t *testing.T) {
 	pg := visit(t, link)
 	pg.shows("#column-3", "Take a name", "Take a greeting")
 	pg.shows("#messages", "held back from agent-a")
+	pg.shows("#peer-agent-a", "idle")
 	pg.photograph("demo")
 	must(t, demo.Cmd.Process.Signal(os.Interrupt))
 	equal(t, "the exit status", demo.ExitStatus(), 0)

@@ -58,6 +58,8 @@ func loseDelivery(p *hubtest.Project, a *hubtest.Adapter, name, text string) {
 
 // verify opens a turn, in which the hub learns that its context reaches the peer.
 func verify(a *hubtest.Adapter) {
+	taken := hubtest.Do(a, control.Take{Route: record.RoutePrompt})
+	hubtest.Do(a, control.Receipt{Delivery: taken.Delivery.ID, Outcome: control.Received, Turn: "first"})
 	hubtest.Do(a, control.TurnStarted{Turn: "first"})
 	probe := hubtest.Do(a, control.Boundary{Phase: control.TurnBegins, Via: control.ViaResult})
 	hubtest.Do(a, control.FactReceipt{Fact: probe.ID, Fate: control.FactReadBack})

@@ -43,6 +43,10 @@ type Options struct {
 
 // Run plays the demo on out. It fails if the hub did not do what the narration says.
 func Run(ctx context.Context, out io.Writer, options Options) (err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	limit := time.AfterFunc(timeLimit, func() { cancel(context.DeadlineExceeded) })
+	defer limit.Stop()
 	s := &stage{narrator: &narrator{out: out, pace: options.Pace}}
 	if s.binary, err = os.Executable(); err != nil {
 		return err
@@ -76,7 +80,7 @@ func Run(ctx context.Context, out io.Writer, options Options) (err error) {
 	if err == nil {
 		err = perform(ctx, s, a, b)
 	}
-	if err == nil {
+	if limit.Stop(); err == nil {
 		s.print("\nThe dashboard stays open until you press Ctrl-C. For a new link:\n\n   ahub ui --project " + shellescape.Quote(s.project.Root) + "\n")
 		<-ctx.Done()
 	}

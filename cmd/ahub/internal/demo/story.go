@@ -93,8 +93,6 @@ func story(you *stage, a, b *agent) []scene {
 }
 
 func perform(ctx context.Context, on *stage, a, b *agent) error {
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
-	defer cancel()
 	on.print(opening)
 	for _, scene := range story(on, a, b) {
 		on.scene(ctx, scene.title)

@@ -43,7 +43,7 @@ func (p pane) summary() (lines []string) {
 	}
 	room := max(3, (p.height-3)/4)
 	section("Waiting", p.waiting(), room)
-	section("Peers", p.peers(), room)
+	section("Peers", p.peers(), room+2)
 	section("Board", p.board(), room)
 	said := p.conversation()
 	return append(lines, said[max(0, len(said)-max(3, p.height-len(lines))):]...)
