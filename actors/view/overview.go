@@ -102,7 +102,7 @@ func (o *overview) trimStatus() error {
 func (o *overview) addMeters(budget config.Budget) {
 	o.Meters = map[envelope.PeerID][]control.Meter{}
 	for _, quota := range o.Status.Budgets.Quotas {
-		live := (&record.Quota{Readings: quota.Readings}).Live(o.At, budget.Staleness())
+		live := (&record.Quota{Readings: quota.Readings}).Live(o.At)
 		for _, reading := range quota.Readings {
 			meter := control.Meter{Reading: reading, Stale: !slices.Contains(live, reading), AtGate: reading.Used >= budget.Gate}
 			o.Meters[quota.Peer] = append(o.Meters[quota.Peer], meter)

@@ -144,7 +144,7 @@ func (pg *page) photograph(name string) {
 	for _, screen := range []struct {
 		name, scheme  string
 		width, height int64
-	}{{"phone", "light", 390, 844}, {"dark", "dark", 1440, 1080}, {"light", "light", 1440, 1080}} {
+	}{{"phone", "light", 390, 844}, {"dark", "dark", 1440, 1030}, {"light", "light", 1440, 1030}} {
 		pg.do(chromedp.EmulateViewport(screen.width, screen.height))
 		equal(pg.t, screen.name+" scrolls sideways", pg.eval("document.documentElement.scrollWidth > innerWidth"), "false")
 		dir := os.Getenv("AHUB_SCREENSHOTS")

@@ -245,6 +245,8 @@ func TestABoardFromEmptyTo300Tasks(t *testing.T) {
 	equal(t, "cards", pg.eval(`document.querySelectorAll(".card").length`), "200")
 	pg.photograph("300-tasks")
 
+	messages := find("#messages")
+	pg.until(fmt.Sprintf("%s.scrollHeight - %[1]s.scrollTop - %[1]s.clientHeight < 4", messages))
 	list := find("#column-1 ul")
 	pg.eval(list + ".scrollTop = 500")
 	pg.eval(find("#open-288") + ".focus({preventScroll: true})")

@@ -19,9 +19,9 @@ const piiCanary = "900101-1234567"
 // patientApprovals keeps a request from expiring on a slow machine.
 const patientApprovals = `{"batch_ms": 0, "approvals": {"timeout_s": 600}}`
 
-func running(t *testing.T, flags ...string) *hubtest.Project {
+func running(t *testing.T) *hubtest.Project {
 	t.Helper()
-	return hubtest.New(t, patientApprovals).Up(flags...)
+	return hubtest.New(t, patientApprovals).Up()
 }
 
 func attach(t *testing.T, p *hubtest.Project, name envelope.PeerID, kind record.PeerKind) *hubtest.Adapter {

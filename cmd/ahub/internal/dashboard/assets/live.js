@@ -11,6 +11,14 @@ const settleMs = 800;
 let heardAt = 0;
 let waitingHTML = "";
 
+const messages = byId("messages");
+let following = true;
+
+/** Shows the newest message, unless the person has scrolled back. */
+function keepUp() {
+  if (following) messages.scrollTop = messages.scrollHeight;
+}
+
 /** @param {string} html one section */
 function show(html) {
   const parsed = document.createElement("template");
@@ -25,13 +33,12 @@ function show(html) {
     document.title = fresh.dataset.count === "0" ? "ahub" : `(${fresh.dataset.count}) ahub`;
   }
   const focused = document.activeElement?.id;
-  const following = scrolledToEnd(byId("messages"));
   const places = new Map(allowButtons().map((button) => [button, placeOf(button)]));
 
   morph(byId(fresh.id), fresh, document.querySelector("#decisions:hover"));
   tellTimes();
 
-  if (following) byId("messages").scrollTop = byId("messages").scrollHeight;
+  keepUp();
   if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus({ preventScroll: true });
   // An Allow that is new or has moved takes no click until it has faded in: that was meant for something else.
   for (const button of allowButtons()) {
@@ -71,6 +78,8 @@ function connect() {
 
 export function goLive() {
   connect();
+  messages.addEventListener("scroll", () => (following = scrolledToEnd(messages)));
+  addEventListener("resize", keepUp);
   setInterval(() => {
     tellTimes();
     if (document.querySelector("#decisions:not(:hover) > [inert]")) show(waitingHTML);
