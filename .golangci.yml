@@ -77,12 +77,14 @@ linters:
             - cmp$
             - container/
             - crypto/sha256$
+            - encoding/hex$
             - errors$
             - fmt$
             - iter$
             - maps$
             - math$
             - path$
+            - reflect$
             - regexp$
             - slices$
             - strconv$

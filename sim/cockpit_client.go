@@ -65,7 +65,7 @@ func (w *watcher) connect() {
 		w.dropped(w.Link)
 		return
 	}
-	s := &stream{watcher: w, link: w.Link, boards: map[int][]byte{}}
+	s := &stream{watcher: w, link: w.Link, boards: map[int][]byte{0: c.board}} // nor may a hello alone vouch for another board
 	s.connection = c.hub.Connect(c.now(), s.send)
 	w.stream, c.streams = s, append(c.streams, s)
 	s.sentAll()

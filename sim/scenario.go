@@ -144,7 +144,7 @@ func GenerateSetup(seed uint64) Setup {
 		cast.drawManners(random)
 		setup.Agents = append(setup.Agents, cast)
 	}
-	if random.IntN(8) == 0 { // each costs a fresh reading of the store for every commit
+	if random.IntN(16) == 0 { // each costs a fresh reading of the store for every commit
 		setup.Cockpits = 1 + random.IntN(2)
 	}
 	return setup
