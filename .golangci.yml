@@ -77,7 +77,6 @@ linters:
             - cmp$
             - container/
             - crypto/sha256$
-            - encoding/hex$
             - errors$
             - fmt$
             - iter$

@@ -241,7 +241,7 @@ func (w *witness) messageStored(m *record.Message) {
 	if m.From == envelope.Hub && !m.To[0].Reserved() {
 		w.owed = append(w.owed, copyOf{m.ID, m.To[0]})
 	}
-	if strings.HasPrefix(m.Body, "token ") || m.Prompt {
+	if strings.HasPrefix(m.Body, "token ") || strings.HasPrefix(m.Body, "Instructions from") {
 		w.claimToken(m.Body, m.ID)
 	}
 	if heard, answer := w.answers[m.Body]; answer {

@@ -159,7 +159,21 @@ func (a *Actor) settle(s *engine.Step, call msg.Call, settle control.Settle) {
 	if settle.Allow {
 		choice = record.AllowOnce
 	}
+	key := record.Hash(settle.Key)
+	switch {
+	case settle.Key != "" && slices.ContainsFunc(a.decided, func(d *record.Decided) bool { return d.KeyHash == key && d.ID != settle.ID }):
+		s.Refuse(call, control.Errorf(control.CodeMalformed, "that key was used for another approval; give each its own"))
+		return
+	case settle.Allow && slices.ContainsFunc(a.open, func(r *request) bool { return r.ID == settle.ID && r.Private }):
+		s.Refuse(call, control.Errorf(control.CodeMalformed, "a cockpit can only deny what a PII turn asks; read and allow it with `ahub permit %s`", settle.ID))
+		return
+	}
 	open := a.decide(s, settle.ID, choice, envelope.Clip(envelope.OneLine(settle.Reason), 500))
+	if open {
+		ended := a.decided[len(a.decided)-1]
+		ended.KeyHash = key
+		s.Put(ended)
+	}
 	for _, decided := range slices.Backward(a.decided) {
 		if decided.ID == settle.ID {
 			s.Reply(call, control.Settled{Decided: *decided, Already: !open})

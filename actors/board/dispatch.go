@@ -2,8 +2,6 @@ package board
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,15 +17,10 @@ import (
 // dispatchWindow is how many dispatches are remembered, so that a repeat of one does nothing.
 const dispatchWindow = 4096
 
-func hashOf(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:12])
-}
-
 func (a *Actor) dispatch(s *engine.Step, call msg.Call, command control.Dispatch) *control.Error {
 	command.Prompt = strings.TrimSpace(command.Prompt)
 	d := &record.Dispatch{
-		KeyHash: hashOf(command.Key), Digest: hashOf(fmt.Sprintf("%q %d %q %s", command.Key, command.Task, command.Lane, command.Prompt)),
+		KeyHash: record.Hash(command.Key), Digest: record.Hash(fmt.Sprintf("%q %d %q %s", command.Key, command.Task, command.Lane, command.Prompt)),
 		Task: command.Task, At: s.Now(),
 	}
 	at := slices.IndexFunc(a.dispatches, func(earlier *record.Dispatch) bool { return earlier.KeyHash == d.KeyHash && earlier.Reason == "" })
@@ -67,6 +60,9 @@ func (a *Actor) barsDispatch(command control.Dispatch) (reason, detail string) {
 		return "item-blocked", a.blockage(&c.Task)
 	case !c.State.Open() || c.Check != nil:
 		return "item-in-review", "the task is done, and waits for its check or its verdict"
+	case command.Lane != c.Class && (c.State != record.Proposed || c.Summary != "" || len(c.footprint.Edited) > 0):
+		// Another class could spare the work its check, or have its author review it.
+		return "lane-mismatch", fmt.Sprintf("work on the task has begun, so its lane stays %s; propose another task for other work", c.Class)
 	case !c.PII && (pii || unscreened != nil):
 		return "pii", "the prompt matches a PII pattern, or cannot be screened, and the task is no PII task"
 	}

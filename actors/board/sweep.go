@@ -2,6 +2,7 @@ package board
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"ahub/actors/engine"
@@ -91,7 +92,7 @@ func (a *Actor) sweep(s *engine.Step, m msg.Sweep) {
 			moved = a.release(s, c)
 		}
 		if moved {
-			w.spent += 2048 + len(c.Detail) + 100*(len(c.Refs.Paths)+len(planTexts(c.Plan)))
+			w.spent += 2048 + len(c.Detail) + 2*len(strings.Join(c.Prompts, "")) + 100*(len(c.Refs.Paths)+len(planTexts(c.Plan)))
 			a.planSweep(s)
 			return
 		}

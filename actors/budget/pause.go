@@ -106,7 +106,7 @@ func (a *Actor) override(s *engine.Step, q *quota) *control.Error {
 		return control.Refusef("%s is not paused by its quota; `ahub resume %[1]s` lifts a pause of your own", q.Peer)
 	}
 	earlier := slices.DeleteFunc(slices.Clone(q.Overridden), func(w record.Window) bool { return w.ResetsAt <= s.Now() })
-	q.OverriddenUntil, q.Overridden = max(q.OverriddenUntil, q.Pause.ResetsAt), append(earlier, a.atGate(s.Now(), q)...)
+	q.OverriddenUntil, q.Overridden = max(q.OverriddenUntil, q.Pause.ResetsAt), slices.Concat(earlier, a.atGate(s.Now(), q))
 	a.resume(s, q, "a person overrode the pause")
 	return nil
 }

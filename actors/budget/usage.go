@@ -1,8 +1,6 @@
 package budget
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"time"
 
@@ -37,8 +35,7 @@ func newCounted(stored []*record.UsageMark) counted {
 
 // add reports whether a record is new. One from before all that is remembered is taken for a replay.
 func (c *counted) add(s *engine.Step, u event.Usage) bool {
-	sum := sha256.Sum256([]byte(string(u.Peer) + "\n" + u.Source + "\n" + u.ID))
-	mark := record.UsageMark{Hash: hex.EncodeToString(sum[:12]), At: s.Now()}
+	mark := record.UsageMark{Hash: record.Hash(string(u.Peer) + "\n" + u.Source + "\n" + u.ID), At: s.Now()}
 	full := len(c.marks) >= usageWindow
 	if c.hashes[mark.Hash] || full && u.MeasuredAt != 0 && u.MeasuredAt < min(c.marks[0].At, s.Now().Add(-time.Minute)) {
 		return false

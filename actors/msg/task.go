@@ -234,5 +234,6 @@ type Dispatched struct {
 // Instruct has a task send a dispatch's prompt, once its offer has gone out.
 type Instruct struct {
 	message
-	Prompt string
+	Tenure record.Tenure
+	Text   string
 }

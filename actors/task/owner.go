@@ -31,15 +31,6 @@ func (a *Actor) open(s *engine.Step, m msg.Opened) {
 	}
 }
 
-func (a *Actor) dispatched(s *engine.Step, m msg.Dispatched) {
-	t := &a.task
-	t.Class, t.Triaging = m.Class, false
-	if a.record(s, envelope.User, record.TaskDispatched, ""); m.Placement.Owner != t.Owner {
-		a.move(s, msg.OwnerFound{Move: msg.Move{Cause: msg.Cause{By: envelope.User}, Event: record.TaskReassigned}, Placement: m.Placement})
-	}
-	s.WhenQuiet(msg.Instruct{Prompt: cmp.Or(m.Prompt, "Go on with it.")})
-}
-
 func (a *Actor) classify(s *engine.Step, m msg.Classified) {
 	t := &a.task
 	if !t.Triaging {
@@ -67,6 +58,9 @@ func (a *Actor) handTo(s *engine.Step, move msg.Move, placement msg.Placement) {
 	a.record(s, move.By, move.Event, move.Note)
 	if move.Ground != msg.Claimed {
 		a.askBoard(s, msg.Survey{Cause: move.Cause, Task: t.ID, Offer: offerText(t, move.Note), NextSteps: nextSteps(t)})
+	}
+	if len(t.Prompts) > 0 {
+		a.planInstructions(s, "Earlier instructions", t.Prompts...)
 	}
 }
 

@@ -2,8 +2,6 @@
 package task
 
 import (
-	"fmt"
-
 	"ahub/actors/engine"
 	"ahub/actors/msg"
 	"ahub/protocol/config"
@@ -61,9 +59,7 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 	case msg.Dispatched:
 		a.dispatched(s, m)
 	case msg.Instruct:
-		instructions := a.news(a.task.Owner, envelope.Important, fmt.Sprintf("Instructions from the user for task #%d:\n%s", a.task.ID, m.Prompt))
-		instructions.Prompt, instructions.Condition = true, record.Condition{Task: a.task.ID}
-		s.Send(msg.Bus, instructions)
+		a.instruct(s, m)
 	case msg.Classified:
 		a.classify(s, m)
 	case msg.Answered:

@@ -87,9 +87,12 @@ func (m *Mirror) run(peer *record.Peer, now envelope.Millis) (run cockpit.Run, r
 	if turn == nil || sources[peer.Kind] == "" {
 		return run, false
 	}
-	seen := max(turn.StartedAt, turn.EndedAt, turn.SpentAt)
+	seen := max(turn.StartedAt, turn.SpentAt)
+	if outcomeOf(turn) != cockpit.UnknownOutcome { // an end that the hub inferred is no sign of life
+		seen = max(seen, turn.EndedAt)
+	}
 	run = cockpit.Run{
-		ID: string(peer.ID), Source: sources[peer.Kind], StartedAt: timeOf(turn.StartedAt), UpdatedAt: timeOf(seen),
+		ID: string(peer.ID), Source: sources[peer.Kind], StartedAt: timeOf(turn.StartedAt), UpdatedAt: timeOf(max(seen, turn.EndedAt)),
 		Identity: IdentityOf(peer.ID, peer.Kind), Outcome: outcomeOf(turn), Item: itemOrNull(turn.Task),
 		Usage:    cockpit.Usage{InputTokens: counter(turn.Input), OutputTokens: counter(turn.Output)},
 		Liveness: cockpit.Liveness{State: livenessOf(turn, now.Sub(seen)), Evidence: cockpit.ByTurn, At: new(timeOf(seen))},
@@ -141,7 +144,7 @@ func livenessOf(turn *record.Turn, age time.Duration) cockpit.LivenessState {
 	switch {
 	case turn.EndedAt == 0 && turn.Quiet:
 		return cockpit.Stalled
-	case turn.EndedAt == 0 || age <= liveSpan:
+	case turn.EndedAt == 0 || age <= liveSpan && outcomeOf(turn) != cockpit.UnknownOutcome:
 		return cockpit.LiveNow
 	case age <= recentSpan:
 		return cockpit.Recent

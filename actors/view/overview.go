@@ -32,7 +32,7 @@ type overview struct {
 }
 
 // Overview returns what the dashboard and the console show, as far as the store knows it.
-func Overview(r engine.Reader, now envelope.Millis, policy *routing.Policy, budget config.Budget) (control.Overview, error) {
+func Overview(r engine.Reader, now envelope.Millis, policy *routing.Policy, budget config.Budget, find string) (control.Overview, error) {
 	round, err := Round(r)
 	if err != nil {
 		return control.Overview{}, err
@@ -42,7 +42,7 @@ func Overview(r engine.Reader, now envelope.Millis, policy *routing.Policy, budg
 		return control.Overview{}, err
 	}
 	o.addMeters(budget)
-	err = errors.Join(o.trimStatus(), o.addBoard(), o.addCohorts(), o.addMessages(), o.addTurns())
+	err = errors.Join(o.trimStatus(), o.addBoard(find), o.addCohorts(), o.addMessages(), o.addTurns())
 	return o.Overview, err
 }
 

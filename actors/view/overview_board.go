@@ -3,7 +3,9 @@ package view
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"ahub/actors/engine"
 	"ahub/protocol/control"
@@ -20,14 +22,15 @@ var stages = []struct {
 	{"Finished", []record.TaskState{record.Approved, record.Cancelled}},
 }
 
-func (o *overview) addBoard() error {
+func (o *overview) addBoard(find string) error {
 	live, err := engine.All[record.Task](o.r, record.LiveTaskPrefix)
 	var finished []*record.Task
 	err = errors.Join(err, o.addUnresolved(live), engine.Each(o.r, record.FinishedTaskPrefix, engine.Descending, func(t *record.Task) bool {
 		finished = append(finished, t)
 		return len(finished) < maxCards
 	}))
-	tasks := slices.Concat(live, finished)
+	words := strings.Fields(strings.ToLower(find))
+	tasks := slices.DeleteFunc(slices.Concat(live, finished), func(t *record.Task) bool { return len(words) > 0 && !matches(o.card(t), words) })
 	slices.SortFunc(tasks, func(a, b *record.Task) int {
 		return cmp.Or(cmp.Compare(b.Updated, a.Updated), cmp.Compare(b.ID, a.ID))
 	})
@@ -44,6 +47,17 @@ func (o *overview) addBoard() error {
 		o.Columns = append(o.Columns, column)
 	}
 	return err
+}
+
+// matches goes by what is shown, so that a search tells nothing of what is withheld.
+func matches(card control.Card, words []string) bool {
+	shown := strings.ToLower(fmt.Sprintf("#%d %s %s", card.ID, card.Title, card.Owner))
+	return !slices.ContainsFunc(words, func(word string) bool {
+		if strings.HasPrefix(word, "#") {
+			word += " " // the whole number
+		}
+		return !strings.Contains(shown+" ", word)
+	})
 }
 
 func (o *overview) card(t *record.Task) control.Card {

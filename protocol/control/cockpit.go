@@ -30,6 +30,7 @@ type Settle struct {
 	ID     string `json:"id"`
 	Allow  bool   `json:"allow"`
 	Reason string `json:"reason,omitzero"` // for the agent, if it is denied
+	Key    string `json:"key,omitzero"`    // which answers no other request
 }
 
 // Op implements Command.

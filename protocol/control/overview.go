@@ -10,6 +10,7 @@ import (
 type GetOverview struct {
 	repeatable[Overview]
 	After uint64 `json:"after,omitzero"`
+	Find  string `json:"find,omitzero"` // keeps the cards with this number, or with these words in their title or owner
 }
 
 // Op implements Command.

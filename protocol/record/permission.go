@@ -42,10 +42,11 @@ func (p Permission) Public() *Permission {
 
 // Decided is how a Permission ended. Without a choice, it expired or was withdrawn.
 type Decided struct {
-	Seq    uint64          `json:"seq"`
-	ID     string          `json:"id"`
-	Choice ChoiceKind      `json:"choice,omitzero"`
-	At     envelope.Millis `json:"at"`
+	Seq     uint64          `json:"seq"`
+	ID      string          `json:"id"`
+	Choice  ChoiceKind      `json:"choice,omitzero"`
+	At      envelope.Millis `json:"at"`
+	KeyHash string          `json:"keyHash,omitzero"` // of the cockpit's command that ended it
 }
 
 // Key implements Record.

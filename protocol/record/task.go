@@ -91,6 +91,7 @@ type Task struct {
 	Check       *Check            `json:"check,omitzero"`        // the one that is running
 	ReviewNotes []string          `json:"reviewNotes,omitempty"` // of the latest rejections
 	Summary     string            `json:"summary,omitzero"`      // of the latest done
+	Prompts     []string          `json:"prompts,omitempty"`     // of its latest dispatches, for each next owner and no listing
 	Rejections  int               `json:"rejections"`
 	Decliners   []envelope.PeerID `json:"decliners,omitempty"`
 	Entries     int               `json:"entries"` // the length of its history

@@ -257,6 +257,15 @@ func TestABoardFromEmptyTo300Tasks(t *testing.T) {
 	pg.press("\r")
 	pg.shows("dialog", "Request changes")
 	pg.photograph("review")
+
+	pg.click("#close")
+	pg.write("#find", "HANDLER #6")
+	pg.press("\r")
+	pg.shows("dialog", "Move handler 6 ")
+	equal(t, "cards found", pg.eval(`document.querySelectorAll("dialog .card").length`), "1")
+	pg.photograph("found")
+	pg.click("dialog .card")
+	pg.shows("dialog", "#6 Move handler 6", "Assign")
 }
 
 func TestTheDemoStaysOpenInTheDashboard(t *testing.T) {

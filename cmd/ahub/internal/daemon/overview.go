@@ -23,7 +23,7 @@ func (c *connection) overview(ctx context.Context, n uint64, ask control.GetOver
 	d.refreshRouting() // its patterns decide what is withheld
 	var overview control.Overview
 	err = d.store.View(func(r engine.Reader) (err error) {
-		overview, err = view.Overview(r, d.host.Now(), d.routing.policy.Load(), d.budget)
+		overview, err = view.Overview(r, d.host.Now(), d.routing.policy.Load(), d.budget, ask.Find)
 		return err
 	})
 	if err != nil {

@@ -30,6 +30,7 @@ func New(hub Hub) http.Handler {
 	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "assets/page.html") })
 	routes.Handle("GET /assets/{name}", http.FileServerFS(files))
 	routes.Handle("GET /ui/sections", &press{hub: hub})
+	routes.Handle("GET /ui/found", finder{hub})
 	routes.Handle("POST /ui/do", actions{hub})
 	return routes
 }

@@ -32,7 +32,7 @@ func (s *Server) approve(ctx context.Context, c cockpit.ApproveCommand) (cockpit
 	if c.ID == "" || c.IdempotencyKey == "" || c.Verdict != cockpit.Approve && c.Verdict != cockpit.Deny {
 		return cockpit.ApproveAnswer{}, refusal(cockpit.Malformed, `an answer needs an id, an idempotencyKey and the verdict "approve" or "deny"`)
 	}
-	settled, err := run(ctx, s, control.Settle{ID: c.ID, Allow: c.Verdict == cockpit.Approve, Reason: c.Reason})
+	settled, err := run(ctx, s, control.Settle{ID: c.ID, Allow: c.Verdict == cockpit.Approve, Reason: c.Reason, Key: c.IdempotencyKey})
 	return cockpit.ApproveAnswer{Resolution: view.Resolution(settled.Decided), AlreadySettled: settled.Already}, err
 }
 

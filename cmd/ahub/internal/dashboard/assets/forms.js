@@ -1,7 +1,7 @@
 // @ts-check
 // Sends forms to the hub. A form's data-op names a command, and its fields are the arguments.
 
-import { byId, scrolledToEnd } from "./dom.js";
+import { byId, scrolledToEnd, tellTimes } from "./dom.js";
 
 /** @typedef {HTMLInputElement | HTMLButtonElement | HTMLSelectElement | HTMLTextAreaElement} Field */
 
@@ -23,6 +23,16 @@ export function open(sheet) {
   const peers = [.../** @type {HTMLSelectElement} */ (byId("recipients")).options].slice(1);
   dialog.querySelector("[data-peers]")?.append(...peers.map((peer) => new Option(peer.value)));
   dialog.showModal();
+}
+
+/** Opens the tasks that match. @param {string} words */
+export async function find(words) {
+  const answer = await fetch(`/ui/found?${new URLSearchParams({ words })}`, { signal: AbortSignal.timeout(answerLimitMs) }).catch(() => null);
+  if (!answer?.ok) return report("the hub did not answer; try again once it is back", true);
+  const sheet = document.createElement("div");
+  sheet.innerHTML = await answer.text();
+  open(sheet);
+  tellTimes();
 }
 
 /** A refusal stays until it is dismissed or replaced. @param {string} text @param {boolean} refused */

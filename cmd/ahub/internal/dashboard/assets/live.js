@@ -72,7 +72,7 @@ function connect() {
     setLink("stale", probe?.status === 401
       ? "The session has ended; run ahub ui to start another."
       : "The hub is away. The page reconnects once it is back (ahub up).");
-    setTimeout(connect, redialMs);
+    if (probe?.status !== 401) setTimeout(connect, redialMs);
   };
 }
 

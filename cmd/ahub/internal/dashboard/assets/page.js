@@ -2,13 +2,14 @@
 // Connects the pointer and the keyboard.
 
 import { byId } from "./dom.js";
-import { dialog, open, report, submit } from "./forms.js";
+import { dialog, find, open, report, submit } from "./forms.js";
 import { goLive } from "./live.js";
 
 /** No key decides anything. @type {Map<string, () => void>} */
 const shortcuts = new Map([
   ["n", () => byId("new-task").click()],
   ["/", () => byId("say").focus()],
+  ["f", () => byId("find").focus()],
   ["w", () => byId("waiting").focus()],
   ["b", () => byId("board").focus()],
 ]);
@@ -33,6 +34,8 @@ document.addEventListener("keydown", (event) => {
   } else if (target.id === "say" && event.key === "Enter" && !event.shiftKey) {
     event.preventDefault();
     target.closest("form")?.requestSubmit();
+  } else if (target.id === "find" && event.key === "Enter") {
+    find(/** @type {HTMLInputElement} */ (target).value);
   } else if (shortcuts.has(event.key) && !target.matches("input, textarea, select")) {
     event.preventDefault();
     shortcuts.get(event.key)?.();
