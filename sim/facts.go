@@ -144,7 +144,8 @@ func (w *witness) checkAuthorship(owned *record.OwnLines) {
 func (w *witness) checkReported(dropped *record.OwnLines) {
 	for _, line := range dropped.Lines {
 		knowing := func(made write) bool {
-			return made.by == dropped.Owner && made.removes(line) || slices.Contains(made.removed, line) && !slices.Contains(made.unwitting, line)
+			return (made.by == dropped.Owner || made.path == dropped.Path && made.known[line]) && made.removes(line) ||
+				slices.Contains(made.removed, line) && !slices.Contains(made.unwitting, line)
 		}
 		if !w.reported[line] && !slices.ContainsFunc(w.world.tree.writes, knowing) {
 			w.fail(NoSilentOverwrite, "%q of %s is no longer watched in %s, and nobody was told", line, dropped.Owner, dropped.Path)

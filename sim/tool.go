@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -96,7 +97,7 @@ func (a *agent) run(t fileTool) (after control.Boundary, wrote []string) {
 	a.memory.learn(line)
 	made := w.tree.write(write{path: t.path, by: a.ID, watched: w.witness.watches(a.ID)}, next)
 	if t.kind == writeTool { // it answers for the whole text, even where that undoes a change which the hub never saw
-		made.whole = next
+		made.whole, made.known = next, maps.Clone(a.memory.lines)
 	}
 	made.unwitting = slices.DeleteFunc(slices.Clone(made.removed), func(line string) bool { return a.memory.lines[line] })
 	w.narratef(Stepped, string(a.ID), "", "writes %s: +%q -%q", t.path, made.added, made.removed)

@@ -33,6 +33,7 @@ type tree struct {
 }
 
 type write struct {
+	known          map[string]bool // the lines that the writer of a whole text had seen
 	path           string
 	by             envelope.PeerID
 	added, removed []string
