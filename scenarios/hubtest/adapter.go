@@ -39,6 +39,9 @@ func (a *Adapter) must(err error) {
 	}
 }
 
+// Session returns the hub's name for this run of the peer.
+func (a *Adapter) Session() string { return a.process }
+
 // Close hangs up.
 func (a *Adapter) Close() { _ = a.socket.Close() }
 

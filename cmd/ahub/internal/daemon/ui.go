@@ -9,6 +9,7 @@ import (
 	"ahub/actors/msg"
 	"ahub/cmd/ahub/internal/ancestry"
 	"ahub/cmd/ahub/internal/dashboard"
+	"ahub/cmd/ahub/internal/project"
 	"ahub/cmd/ahub/internal/web"
 	"ahub/protocol/codec"
 	"ahub/protocol/config"
@@ -35,6 +36,9 @@ func (d *daemon) Changed() <-chan struct{} { return d.commits.Changed() }
 
 // EventFile returns the path of events.jsonl.
 func (d *daemon) EventFile() string { return d.project.EventFile() }
+
+// Project returns the project that the hub serves.
+func (d *daemon) Project() project.Project { return d.project }
 
 // Do answers a command as the socket would answer the console, and asks again while it is told to wait.
 func (d *daemon) Do(ctx context.Context, command control.Command) (codec.Raw, error) {

@@ -7,6 +7,7 @@ import (
 	"embed"
 	"net/http"
 
+	"ahub/cmd/ahub/internal/project"
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 )
@@ -19,6 +20,8 @@ type Hub interface {
 	Changed() <-chan struct{}
 	// EventFile returns the path of events.jsonl.
 	EventFile() string
+	// Project returns the project that the hub serves.
+	Project() project.Project
 }
 
 //go:embed assets templates

@@ -73,7 +73,9 @@ func (p *press) join() {
 		ctx, stop := context.WithCancel(context.Background())
 		p.latest.Store(&edition{superseded: make(chan struct{})})
 		p.stop = stop
-		p.running.Go(func() { p.run(ctx) })
+		crews := newRollCall()
+		p.running.Go(func() { crews.run(ctx, p.hub) })
+		p.running.Go(func() { p.run(ctx, crews) })
 	}
 }
 
@@ -88,20 +90,20 @@ func (p *press) leave() {
 	}
 }
 
-func (p *press) run(ctx context.Context) {
+func (p *press) run(ctx context.Context, crews *rollCall) {
 	usage := newLedger(p.hub.EventFile())
 	defer usage.cursor.Close()
 	for ctx.Err() == nil {
-		changed, began := p.hub.Changed(), time.Now()
+		changed, roster, began := p.hub.Changed(), crews.latest.Load(), time.Now()
 		overview, err := give(context.WithoutCancel(ctx), action{hub: p.hub}, control.GetOverview{})
 		var sections []string
 		if err == nil {
-			sections, err = render(page{Overview: overview, UsageError: usage.catchUp(overview.At), spent: usage.sums})
+			sections, err = render(page{Overview: overview, Roster: roster, UsageError: usage.catchUp(overview.At), spent: usage.sums})
 		}
 		if err == nil { // otherwise the pages hear nothing, and so say that they are stale
 			close(p.latest.Swap(&edition{sections: sections, superseded: make(chan struct{})}).superseded)
 		}
 		pace.Rest(ctx, time.Since(began))
-		pace.AwaitChange(ctx, changed)
+		pace.AwaitEither(ctx, changed, roster.superseded)
 	}
 }

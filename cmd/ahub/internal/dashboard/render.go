@@ -16,7 +16,7 @@ import (
 
 // sections names the templates. Each makes one element, which replaces the page's of the same id.
 // The pulse is last, since it tells the page that it is up to date.
-var sections = []string{"project", "waiting", "peers", "board", "cohorts", "turns", "usage", "messages", "recipients", "propose", "pulse"}
+var sections = []string{"project", "waiting", "peers", "board", "agents", "cohorts", "turns", "usage", "messages", "recipients", "propose", "pulse"}
 
 // hues is how many colours the style sheet has for peers.
 const hues = 6
@@ -40,6 +40,7 @@ var templates = sync.OnceValue(func() *template.Template {
 // page is what the templates draw on.
 type page struct {
 	control.Overview
+	Roster     *roster
 	UsageError error
 	spent      map[slot]spending
 }

@@ -15,16 +15,23 @@ const (
 )
 
 // Rest waits in proportion to what the last overview cost. The commits meanwhile share the next one.
-func Rest(ctx context.Context, cost time.Duration) {
-	wait(ctx, nil, min(max(minRest, restFactor*cost), Heartbeat))
+func Rest(ctx context.Context, cost time.Duration) { RestAtLeast(ctx, cost, minRest) }
+
+// RestAtLeast is Rest for a watcher that polls.
+func RestAtLeast(ctx context.Context, cost, least time.Duration) {
+	wait(ctx, nil, nil, min(max(least, restFactor*cost), Heartbeat))
 }
 
 // AwaitChange waits until changed is closed, or for a heartbeat.
-func AwaitChange(ctx context.Context, changed <-chan struct{}) { wait(ctx, changed, Heartbeat) }
+func AwaitChange(ctx context.Context, changed <-chan struct{}) { AwaitEither(ctx, changed, nil) }
 
-func wait(ctx context.Context, changed <-chan struct{}, limit time.Duration) {
+// AwaitEither is AwaitChange for two sources.
+func AwaitEither(ctx context.Context, one, other <-chan struct{}) { wait(ctx, one, other, Heartbeat) }
+
+func wait(ctx context.Context, one, other <-chan struct{}, limit time.Duration) {
 	select {
-	case <-changed:
+	case <-one:
+	case <-other:
 	case <-time.After(limit):
 	case <-ctx.Done():
 	}
