@@ -56,6 +56,8 @@ func TestATasksAgentsAndTheirStepsAppearAsTheyAreWritten(t *testing.T) {
 
 	hubtest.Do(claude, control.Finish{Task: 2, Summary: "Done."})
 	p.Write("session.jsonl", transcript+response(6, "end_turn", `{"type":"text","text":"It is done."}`))
+	pg.shows(`#crew-2 [data-depth="0"]`, "succeeded", "4k tokens", "It is done.")
+	p.Run("task", "cancel", "1")
 	pg.click("#ended-crews > summary")
-	pg.shows(`#ended-crews #crew-2 [data-depth="0"]`, "succeeded", "4k tokens", "It is done.")
+	pg.shows("#ended-crews #crew-1", "pi")
 }

@@ -68,15 +68,21 @@ func newRollCall() *rollCall {
 }
 
 func (r *rollCall) run(ctx context.Context, hub Hub) {
+	var listing control.Assignments
 	observer := fleet.New(fleet.Options{
 		Project: hub.Project(), PartialTrees: true, Now: time.Now,
-		Ask: func(ctx context.Context) (control.Assignments, error) {
-			return give(context.WithoutCancel(ctx), action{hub: hub}, control.ListAssignments{})
+		Ask: func(ctx context.Context) (_ control.Assignments, err error) {
+			listing, err = give(context.WithoutCancel(ctx), action{hub: hub}, control.ListAssignments{})
+			return listing, err
 		},
 	})
 	for ctx.Err() == nil {
 		began, last := time.Now(), r.latest.Load()
-		next := rosterOf(observer.Tree(ctx))
+		snapshot, err := observer.Tree(ctx)
+		next := rosterOf(snapshot, listing)
+		if err != nil {
+			next.Trouble = err.Error()
+		}
 		if next.superseded = last.superseded; !reflect.DeepEqual(next, last) {
 			next.superseded = make(chan struct{})
 			close(r.latest.Swap(next).superseded)
@@ -85,19 +91,21 @@ func (r *rollCall) run(ctx context.Context, hub Hub) {
 	}
 }
 
-func rosterOf(snapshot tree.Snapshot, err error) *roster {
-	r := &roster{}
-	if err != nil {
-		r.Trouble = err.Error()
+// rosterOf asks the listing which assignments are over, since a tree cannot say so of every kind of peer.
+func rosterOf(snapshot tree.Snapshot, listing control.Assignments) *roster {
+	r, open := &roster{}, map[envelope.TaskID]bool{}
+	for _, task := range listing.Tasks {
+		open[task.ID] = slices.ContainsFunc(task.Assignments, func(a control.Assignment) bool { return a.Until == 0 })
 	}
 	for _, issue := range slices.Backward(snapshot.Issues) {
-		c, list := crew{Task: envelope.TaskID(issue.IssueNumber), Partial: !issue.Complete}, &r.Working
+		c, list := crew{Task: envelope.TaskID(issue.IssueNumber), Partial: !issue.Complete}, &r.Ended
 		if len(issue.Dispatches) > 0 {
 			family := issue.Dispatches[len(issue.Dispatches)-1].Agents
 			c.add(family, &family[0], 0)
-			if c.Unlisted = len(family) - len(c.Hands); family[0].Liveness.State == tree.Ended {
-				list = &r.Ended
-			}
+			c.Unlisted = len(family) - len(c.Hands)
+		}
+		if open[c.Task] || slices.ContainsFunc(c.Hands, func(h hand) bool { return h.State == tree.Running }) {
+			list = &r.Working
 		}
 		switch {
 		case len(c.Hands) == 0 && issue.Complete: // its dispatch was refused

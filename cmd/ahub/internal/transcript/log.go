@@ -24,6 +24,8 @@ const (
 type Log struct {
 	Tail
 	Kind record.PeerKind
+	// Pins are times whose counts stay exact however long the file grows. Set them before Read.
+	Pins []time.Time
 
 	ID                      string // the client's own; empty until a record names it
 	Cwd                     Values
@@ -89,7 +91,7 @@ func (l *Log) Read() error {
 	add = l.noticingDamage(add)
 	err := l.EachLine(add)
 	if errors.Is(err, ErrRewritten) {
-		*l = Log{Tail: Tail{Path: l.Path}, Kind: l.Kind, Parent: l.Parent, Depth: l.Depth, Side: l.Side, family: family{subagent: l.subagent}}
+		*l = Log{Tail: Tail{Path: l.Path}, Kind: l.Kind, Pins: l.Pins, Parent: l.Parent, Depth: l.Depth, Side: l.Side, family: family{subagent: l.subagent}}
 		err = l.EachLine(add)
 	}
 	if l.Skipped {

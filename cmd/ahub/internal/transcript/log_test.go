@@ -124,10 +124,20 @@ func TestMemoryIsBoundedAndWhatWasDroppedIsNotGuessed(t *testing.T) {
 	for i := range calls {
 		lines = append(lines, counted(i, i+1))
 	}
-	l := logOf(t, record.KindCodex, lines...)
-	_, reachesBack := l.Growth(Span{Until: l.Last})
-	if recent, whole := l.Growth(Span{second(calls - 6), l.Last}); len(l.Tokens.Items) > 2*keptPoints || reachesBack || !whole || recent.Len() != 5 || used(l) != calls+1 {
-		t.Errorf("%d points, %d tokens; reaches back: %t", len(l.Tokens.Items), used(l), reachesBack)
+	l := logOf(t, record.KindCodex)
+	l.Pins = []time.Time{second(99)}
+	write(t, l.Path, lines...)
+	if read(t, l); len(l.Tokens.Items) > 2*keptPoints {
+		t.Errorf("%d points", len(l.Tokens.Items))
+	}
+	for from, want := range map[int]int64{-1: calls, 50: 0, 99: calls - 100, 101: 0, calls - 6: 5} { // 0 if it is refused
+		var got int64
+		if growth, whole := l.Growth(Span{second(from), l.Last}); whole {
+			got = growth.At(growth.Len() - 1).Input.N
+		}
+		if got != want {
+			t.Errorf("from %d: got %d, want %d", from, got, want)
+		}
 	}
 }
 

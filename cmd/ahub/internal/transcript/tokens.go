@@ -72,8 +72,11 @@ func (t Tokens) Processed(kind record.PeerKind) Count {
 type Point struct {
 	At time.Time
 	Tokens
-	resets int // how often the count has fallen, as Codex's does when its context overflows
+	resets   int  // how often the count has fallen, as Codex's does when its context overflows
+	afterGap bool // points just before it were dropped
 }
+
+func (p Point) time() time.Time { return p.At }
 
 // Total returns the newest count, with a zero At if there is none.
 func (l *Log) Total() Point { return l.Tokens.Newest() }
@@ -87,7 +90,34 @@ func (l *Log) count(at time.Time, total Tokens) {
 	if !total.shifted(newest.Tokens, -1).valid() {
 		point.resets++
 	}
-	l.Tokens.add(point, keptPoints)
+	if l.Tokens.Items = append(l.Tokens.Items, point); len(l.Tokens.Items) > 2*keptPoints {
+		l.thin()
+	}
+}
+
+// thin drops the older half of the points, but for those on either side of a pin or a turn's end.
+func (l *Log) thin() {
+	all := l.Tokens.Items
+	old, times := all[:len(all)-keptPoints], append([]time.Time{{}}, l.Pins...)
+	for _, turn := range l.Turns.Items {
+		times = append(times, turn.End)
+	}
+	needed := make([]bool, len(all))
+	for _, t := range times[:min(len(times), keptPoints/4)] {
+		if _, after := within(all, Span{Until: t}, Point.time); after < len(all) {
+			needed[max(0, after-1)], needed[after] = true, true
+		}
+	}
+	kept, dropped := make([]Point, 0, 2*keptPoints+1), false
+	for i, point := range all {
+		if i < len(old) && !needed[i] {
+			dropped = true
+			continue
+		}
+		point.afterGap, dropped = point.afterGap || dropped, false
+		kept = append(kept, point)
+	}
+	l.Tokens = Recent[Point]{Items: kept, Cut: true}
 }
 
 // Growth is the points of a span, counted from its start.
@@ -96,17 +126,16 @@ type Growth struct {
 	points []Point
 }
 
-// Growth is false if the count fell within the span, or the Log no longer reaches back to its start.
+// Growth is false if the count fell within the span, or an end of it lies among dropped points.
 func (l *Log) Growth(span Span) (Growth, bool) {
 	all := l.Tokens.Items
-	first, end := within(all, span, func(p Point) time.Time { return p.At })
+	first, end := within(all, span, Point.time)
 	var base Point
 	if first > 0 {
 		base = all[first-1]
-	} else if l.Tokens.Cut {
-		return Growth{}, false
 	}
-	return Growth{base: base.Tokens, points: all[first:end]}, first == end || all[end-1].resets == base.resets
+	exact := func(after int) bool { return after == len(all) || !all[after].afterGap }
+	return Growth{base: base.Tokens, points: all[first:end]}, exact(first) && exact(end) && (first == end || all[end-1].resets == base.resets)
 }
 
 // Len returns the number of points.

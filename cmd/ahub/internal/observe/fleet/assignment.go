@@ -29,6 +29,7 @@ func (f *frame) session(kind record.PeerKind, path string) *session {
 	if s == nil {
 		s = &session{Log: transcript.Open(kind, path)}
 	}
+	s.Pins = f.boundsIn(path)
 	if s.err = s.Read(); errors.Is(s.err, fs.ErrNotExist) { // there is none before the first prompt
 		s.err = nil
 	}
@@ -36,6 +37,34 @@ func (f *frame) session(kind record.PeerKind, path string) *session {
 	f.used[path] = s
 	return s
 }
+
+// boundsIn returns the times at which a stretch of a file may begin or end.
+func (f *frame) boundsIn(path string) (bounds []time.Time) {
+	for peer, launches := range f.seats {
+		before := len(bounds)
+		for _, launched := range launches {
+			for _, visit := range launched.Visits {
+				if visit.Path == path {
+					bounds = append(bounds, justBefore(visit.Since), launched.End.LeftAt.Time())
+				}
+			}
+		}
+		if len(bounds) == before {
+			continue
+		}
+		for _, task := range f.Tasks {
+			for _, assigned := range task.Assignments {
+				if assigned.Peer == peer {
+					bounds = append(bounds, justBefore(assigned.From), assigned.From.Time(), assigned.Until.Time())
+				}
+			}
+		}
+	}
+	return bounds
+}
+
+// justBefore is the From of a span that holds t.
+func justBefore(t envelope.Millis) time.Time { return t.Time().Add(-time.Millisecond) }
 
 // stretch is the part of a file that belongs to an agent of the document.
 type stretch struct {
@@ -63,7 +92,7 @@ func (f *frame) assignment(task envelope.TaskID, assigned control.Assignment) *a
 	if at := slices.IndexFunc(f.Peers, func(p control.Assignee) bool { return p.ID == assigned.Peer }); at >= 0 {
 		a.peer = f.Peers[at]
 	}
-	a.span = transcript.Span{From: assigned.From.Time().Add(-time.Millisecond), Until: f.now}
+	a.span = transcript.Span{From: justBefore(assigned.From), Until: f.now}
 	if assigned.Until != 0 {
 		a.span.Until = earlier(assigned.Until.Time(), f.now)
 	}
@@ -98,9 +127,9 @@ func (a *assignment) stays() (stays []stretch) {
 		}
 		a.launches = append(a.launches, launched)
 		for v, visit := range launched.Visits {
-			span := transcript.Span{From: visit.Since.Time().Add(-time.Millisecond), Until: left}
+			span := transcript.Span{From: justBefore(visit.Since), Until: left}
 			if v+1 < len(launched.Visits) {
-				span.Until = earlier(left, launched.Visits[v+1].Since.Time().Add(-time.Millisecond))
+				span.Until = earlier(left, justBefore(launched.Visits[v+1].Since))
 			}
 			if span.Until.After(a.span.From) && span.From.Before(a.span.Until) {
 				stays = append(stays, stretch{a.session(launched.Kind, visit.Path), span, launched})
