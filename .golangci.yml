@@ -83,6 +83,7 @@ linters:
             - maps$
             - math$
             - path$
+            - reflect$
             - regexp$
             - slices$
             - strconv$
