@@ -9,7 +9,7 @@ build:
 
 # The test cache cannot see that tests depend on the ahub binary, hence -count=1 here and below.
 test:
-	go test -race -count=1 ./...
+	go test -race -count=1 -timeout 30m ./...
 
 test-clients:
 	scenarios/clients/install.sh
