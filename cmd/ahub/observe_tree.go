@@ -81,7 +81,7 @@ func (c *observeTreeCmd) Run(ctx context.Context, g *globals) error {
 		snapshot, err := observer.Tree(ctx)
 		switch {
 		case c.Watch && ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // an interrupt is how a watch ends
 		case control.CodeOf(err) == control.CodeForbidden:
 			return err
 		case err == nil:

@@ -1,4 +1,4 @@
-package observe
+package observe_test
 
 import (
 	"errors"
@@ -123,9 +123,9 @@ func (f *fleet) spawn(id, parent string, depth int, rows ...string) {
 	f.record(name+".jsonl", rows...)
 }
 
-func (f *fleet) assign(owner string) {
+func (f *fleet) assign() {
 	f.t.Helper()
-	f.Run("task", "propose", "Some work", "--owner", owner)
+	f.Run("task", "propose", "Some work", "--owner", "claude")
 }
 
 // tree returns a snapshot that the reader accepts, and whose exit status agrees with it.

@@ -1,4 +1,4 @@
-package observe
+package observe_test
 
 import (
 	"fmt"
@@ -21,7 +21,7 @@ func TestAnAssignmentHasWhatItsPeerDidWhileItHadTheTask(t *testing.T) {
 	f := newFleet(t)
 	f.record(f.transcript, promptRow, f.says("Before any task."))
 	f.spawn("early", "", 1, promptRow, f.says("Mine is no task."))
-	f.assign("claude")
+	f.assign()
 	f.awaitRoot(1, tree.Running)
 	f.expect(1, "running null measurement_missing")
 
@@ -38,7 +38,7 @@ func TestAnAssignmentHasWhatItsPeerDidWhileItHadTheTask(t *testing.T) {
 	f.Run("task", "done", "1", "Done.")
 	f.record(f.transcript, f.says("The turn ends after the task."))
 	f.record(f.transcript, promptRow, f.says("A chat between the tasks."))
-	f.assign("claude")
+	f.assign()
 	f.record(f.transcript, promptRow, f.says("The second task."))
 	f.Write("idle", "")
 	f.awaitRoot(2, tree.Idle)
@@ -53,7 +53,7 @@ func TestAnAssignmentHasWhatItsPeerDidWhileItHadTheTask(t *testing.T) {
 
 func TestALongHistoryKeepsItsFirstPointAndADamagedOneHasNoCount(t *testing.T) {
 	f := newFleet(t)
-	f.assign("claude")
+	f.assign()
 	for range 100 {
 		block := f.uses("Read", "file_path", "README.md")
 		f.record(f.transcript, block, block) // each block of a response repeats its usage
@@ -65,7 +65,7 @@ func TestALongHistoryKeepsItsFirstPointAndADamagedOneHasNoCount(t *testing.T) {
 		t.Errorf("the series is %+v, with %d steps", series, len(root.Activity.Steps))
 	}
 	f.append(f.transcript, `{"type":"assistant","message":{"id":"cut off`)
-	f.assign("claude")
+	f.assign()
 	f.record(f.transcript, f.says("Again."))
 	f.awaitRoot(2, tree.Running)
 	f.expect(1, "running null source_incomplete")
@@ -75,7 +75,7 @@ func TestALongHistoryKeepsItsFirstPointAndADamagedOneHasNoCount(t *testing.T) {
 func TestActivityShowsOnlyWhatPassesTheScreens(t *testing.T) {
 	f := newFleet(t)
 	f.Write(".agenthub/routing.toml", "[signals]\npii_patterns = ['(?i)jane roe|roe-file']\n")
-	f.assign("claude")
+	f.assign()
 	cases := []struct{ row, want string }{
 		{f.says("The parser is next. It is in /srv/canary."), "message The parser is next. null"},
 		{f.says("Look in /srv/canary now."), "message Agent message null"},
@@ -117,7 +117,7 @@ func TestActivityShowsOnlyWhatPassesTheScreens(t *testing.T) {
 
 func TestAStopEndsAnAgentOnlyOnceItsSeatAndProcessesAreGone(t *testing.T) {
 	f := newFleet(t)
-	f.assign("claude")
+	f.assign()
 	f.record(f.transcript, promptRow, f.uses("Agent", "prompt", "Look."))
 	f.spawn("helper", "", 1, promptRow)
 	f.awaitRoot(1, tree.Running)
@@ -153,11 +153,18 @@ func (f *fleet) keeperAndLauncher() (keeper, launcher int) {
 
 func TestEachWayToLeaveHasItsOwnState(t *testing.T) {
 	f := newFleet(t)
-	f.assign("claude")
+	f.assign()
 	f.Run("stop", "claude")
 	stopped := f.family(1)[0]
 	if again := f.family(1)[0]; shown(stopped.EndedBy) != "stop" || *again.EndedAt != *stopped.EndedAt {
 		t.Errorf("after a stop it ended by %s at %s, and then at %s", shown(stopped.EndedBy), shown(stopped.EndedAt), shown(again.EndedAt))
+	}
+
+	f.launch()
+	f.Stop()
+	f.Up()
+	if root := f.awaitRoot(1, tree.Ended); shown(root.EndedBy) != "stop" || *root.EndedAt == *stopped.EndedAt {
+		t.Errorf("after ahub kill it ended by %s at %s", shown(root.EndedBy), shown(root.EndedAt))
 	}
 
 	f.launch()
@@ -180,7 +187,7 @@ func TestEachWayToLeaveHasItsOwnState(t *testing.T) {
 func TestAPeerWithoutATranscriptIsARootWithNothingMadeUp(t *testing.T) {
 	f := newFleet(t)
 	f.Connect("gemini")
-	f.assign("claude")
+	f.assign()
 	f.record(f.transcript, promptRow, f.says("Not for me."))
 	f.Run("task", "assign", "1", "gemini")
 	dispatches := f.tree().Issues[0].Dispatches
@@ -193,7 +200,7 @@ func TestAPeerWithoutATranscriptIsARootWithNothingMadeUp(t *testing.T) {
 
 func TestATreeThatDoesNotFitIsShownInPartOnlyOnRequest(t *testing.T) {
 	f := newFleet(t)
-	f.assign("claude")
+	f.assign()
 	f.record(f.transcript, promptRow)
 	for i := range tree.MaxAgents + 10 {
 		f.spawn(fmt.Sprint("n", i), "", 1, f.says("Done."))
@@ -212,10 +219,10 @@ func TestATreeThatDoesNotFitIsShownInPartOnlyOnRequest(t *testing.T) {
 
 func TestASubagentOfUnknownParentWithholdsOnlyItsOwnTask(t *testing.T) {
 	f := newFleet(t)
-	f.assign("claude")
+	f.assign()
 	f.record(f.transcript, promptRow)
 	f.spawn("stray", "nobody", 2, promptRow)
-	f.assign("claude")
+	f.assign()
 	if issues := f.tree("--partial-trees").Issues; shown(issues[0].Reason) != "source_unavailable" || len(issues[0].Dispatches) != 0 || !issues[1].Complete {
 		t.Errorf("the issues are %+v", issues)
 	}
@@ -223,7 +230,7 @@ func TestASubagentOfUnknownParentWithholdsOnlyItsOwnTask(t *testing.T) {
 
 func TestAWatchGoesOnThroughARestartOfTheHub(t *testing.T) {
 	f := newFleet(t)
-	f.assign("claude")
+	f.assign()
 	cmd := f.Command("observe", "tree", "--watch", "--interval-ms", "100")
 	output, err := os.Create(filepath.Join(f.Dir, "frames"))
 	if err != nil {
@@ -279,5 +286,28 @@ func TestTreeAndAgentsRefuseWhatTheyCannotDo(t *testing.T) {
 		if result := p.Wait(cmd); result.Status != c.status || !strings.Contains(result.Stderr, c.want) || (result.Stdout != "") != (c.status == 3) {
 			t.Errorf("ahub observe %s: %+v", c.args, result)
 		}
+	}
+}
+
+func TestARefusalLastsUntilADispatchAndARejectionStartsAnother(t *testing.T) {
+	s := newSite(t, "")
+	s.Up().Run("task", "propose", "Some work")
+	issue := func() tree.Issue { return (&fleet{Project: s.Project, t: t}).tree().Issues[0] }
+	if s.dispatch(1, "implement"); issue().LaunchRefusal.Reason != "route-unavailable" {
+		t.Fatalf("with no peer: %+v", issue().LaunchRefusal)
+	}
+	s.Connect("ann")
+	s.Connect("bob")
+	s.Run("task", "assign", "1", "ann")
+	s.Run("budget", "set", "ann", "42%")
+	s.Run("task", "done", "1", "Done.")
+	s.Run("review", "1", "changes_requested", "Once more.")
+	again := issue()
+	if again.LaunchRefusal != nil || len(again.Dispatches) != 2 {
+		t.Fatalf("after a rejection: %+v", again)
+	}
+	first, second := again.Dispatches[0].Agents[0].Observation.Cost, again.Dispatches[1].Agents[0].Observation.Cost
+	if first.SubscriptionHeadroom.Measurement != nil || second.SubscriptionHeadroom.Measurement.RemainingPercent != 58 {
+		t.Errorf("the headroom is %+v, and then %+v", first.SubscriptionHeadroom, second.SubscriptionHeadroom)
 	}
 }

@@ -75,7 +75,7 @@ func ParseClaude(line []byte, marks ...string) (r ClaudeRow, ok bool) {
 	if !slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(line, []byte(mark)) }) || codec.Unmarshal(line, &r) != nil {
 		return r, false
 	}
-	if at, real := parseTime(string(r.Timestamp)); real {
+	if at, valid := parseTime(string(r.Timestamp)); valid {
 		r.At = at
 	}
 	if came := r.Attachment.Came; came != nil {

@@ -28,8 +28,8 @@ func (l *Log) addCodex(line []byte) {
 		l.Faults.Malformed = true
 		return
 	}
-	at, real := parseTime(string(r.Timestamp))
-	if !real {
+	at, valid := parseTime(string(r.Timestamp))
+	if !valid {
 		l.Faults.BadTime = true
 		return
 	}

@@ -109,7 +109,7 @@ func knownTool(name string) tree.ToolName {
 var hubTools = sync.OnceValue(func() map[string]bool {
 	names := map[string]bool{}
 	for _, t := range tool.All() {
-		names[string(t.Name)] = true
+		names[t.Name] = true
 	}
 	return names
 })
