@@ -3,6 +3,7 @@
 package seat
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -39,10 +40,13 @@ type Record struct {
 	End       End             `json:"end,omitzero"`
 }
 
-// Visit says that the agent is in a session from a time on, until the next Visit.
+// Visit says that the agent was in a session for a time. Two overlap, since a launcher learns of a change late.
 type Visit struct {
 	Path  string          `json:"path"` // of the transcript or rollout
 	Since envelope.Millis `json:"since"`
+	Until envelope.Millis `json:"until,omitzero"` // when the next was noticed
+	// Written says that the launcher has seen the file, which a session without a prompt never gets.
+	Written bool `json:"written,omitzero"`
 }
 
 // End is how a run ended. A launcher that is killed leaves none.
@@ -130,6 +134,23 @@ func (r *Record) Enter(path string, at time.Time) bool {
 	if path == "" || len(r.Visits) > 0 && r.Visits[len(r.Visits)-1].Path == path {
 		return false
 	}
-	r.Visits = append(r.Visits[max(0, len(r.Visits)+1-KeptVisits):], Visit{Path: path, Since: envelope.At(at)})
+	entered := Visit{Path: path, Since: envelope.At(at)}
+	for i := range r.Visits {
+		earlier := &r.Visits[i]
+		if earlier.Until = cmp.Or(earlier.Until, envelope.At(time.Now())); earlier.Path == path {
+			entered.Since = max(entered.Since, earlier.Until+1)
+		}
+	}
+	r.Visits = append(r.Visits[max(0, len(r.Visits)+1-KeptVisits):], entered)
 	return true
+}
+
+// NoteFiles marks the visits whose files exist by now.
+func (r *Record) NoteFiles() {
+	for i, visit := range r.Visits {
+		if !visit.Written {
+			_, err := os.Stat(visit.Path)
+			r.Visits[i].Written = err == nil
+		}
+	}
 }

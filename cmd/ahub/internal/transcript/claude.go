@@ -35,7 +35,10 @@ func (l *Log) takeClaude(r *ClaudeRow) {
 	l.Cwd.see(string(r.Cwd), r.At)
 	if r.IsCall() {
 		if r.Message.ID != l.message {
-			l.message, l.before = r.Message.ID, l.Total().Tokens
+			l.message, l.before, l.uncountedBefore = r.Message.ID, l.Total().Tokens, l.uncountedAt
+		}
+		if l.uncountedAt = l.uncountedBefore; !r.Message.Tokens().Processed(l.Kind).Known {
+			l.uncountedAt = r.At // unless a later block of it has the counts
 		}
 		l.count(r.At, l.before.Plus(r.Message.Tokens()))
 	}

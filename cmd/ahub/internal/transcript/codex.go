@@ -161,9 +161,9 @@ type tokenCount struct {
 }
 
 type limitWindow struct {
-	UsedPercent float64 `json:"used_percent"`
-	Minutes     int64   `json:"window_minutes"`
-	ResetsAtS   int64   `json:"resets_at"`
+	UsedPercent *float64 `json:"used_percent"`
+	Minutes     int64    `json:"window_minutes"`
+	ResetsAtS   int64    `json:"resets_at"`
 }
 
 func (l *Log) takeCount(count tokenCount, at time.Time) {
@@ -178,11 +178,11 @@ func (l *Log) takeCount(count tokenCount, at time.Time) {
 	}
 	for _, window := range []*limitWindow{count.Limits.Primary, count.Limits.Secondary} {
 		switch {
-		case window == nil:
-		case window.UsedPercent < 0:
+		case window == nil || window.UsedPercent == nil:
+		case *window.UsedPercent < 0:
 			l.Faults.BadCount = true
 		default:
-			limit := Limit{At: at, ID: count.Limits.ID, Minutes: window.Minutes, UsedPercent: min(window.UsedPercent, 100)}
+			limit := Limit{At: at, ID: count.Limits.ID, Minutes: window.Minutes, UsedPercent: min(*window.UsedPercent, 100)}
 			if window.ResetsAtS > 0 {
 				limit.ResetsAt = time.Unix(window.ResetsAtS, 0).UTC()
 			}

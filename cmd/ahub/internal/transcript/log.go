@@ -49,6 +49,8 @@ type Log struct {
 	inherited int64  // the ordinal up to which a Codex child repeats its parent's history
 	forked    bool
 	damagedAt *time.Time // of the record before the newest that could not be read
+	// uncountedAt is the time of the newest Claude response that lacks a count, and uncountedBefore that without the last.
+	uncountedAt, uncountedBefore time.Time
 }
 
 // Faults says what was wrong with any record so far. Such a record adds nothing else to the Log.
@@ -113,6 +115,9 @@ func (l *Log) noticingDamage(add func(line []byte)) func(line []byte) {
 
 // DamagedSince reports whether a record that may have held a count was lost after t.
 func (l *Log) DamagedSince(t time.Time) bool { return l.damagedAt != nil && !l.damagedAt.Before(t) }
+
+// UncountedSince reports whether a response after t lacks a count, which a sum would take for zero.
+func (l *Log) UncountedSince(t time.Time) bool { return l.uncountedAt.After(t) }
 
 // TurnAt returns the newest turn that had begun at t, and the start of the next. Either may be zero.
 func (l *Log) TurnAt(t time.Time) (turn Turn, next time.Time) {

@@ -9,8 +9,9 @@ import (
 
 // Session is a conversation that one of a project's peers has been in.
 type Session struct {
-	*Log             // not read yet
-	Seat seat.Record // the latest launch that was in it
+	*Log                // not read yet
+	Seat    seat.Record // the latest launch that was in it
+	Written bool        // a launcher has seen its file
 }
 
 // OfProject returns the sessions of p's Claude and Codex peers, past ones too, each once and the
@@ -22,7 +23,7 @@ func OfProject(p project.Project) (sessions []Session, err error) {
 		for _, visit := range slices.Backward(launched.Visits) {
 			if !seen[visit.Path] {
 				seen[visit.Path] = true
-				sessions = append(sessions, Session{Log: Open(launched.Kind, visit.Path), Seat: launched})
+				sessions = append(sessions, Session{Log: Open(launched.Kind, visit.Path), Seat: launched, Written: visit.Written})
 			}
 		}
 	}

@@ -27,6 +27,7 @@ func (s *seatRecord) update(change func(*seat.Record) bool) {
 	if s.shelf == nil || !change(&s.record) {
 		return
 	}
+	s.record.NoteFiles()
 	if err := s.shelf.Save(s.record); err != nil && !s.warned {
 		s.warned = true
 		warn("`ahub observe` will know less of this agent: " + err.Error())

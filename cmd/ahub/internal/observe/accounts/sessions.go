@@ -81,7 +81,7 @@ func judged(s usage.Session, log *transcript.Log) usage.Session {
 		s.Availability, s.Reason = usage.Unavailable, new(usage.NoReading)
 	case skipped(log):
 		s.Availability, s.Reason = usage.Partial, new(usage.PartialScan)
-	case !known || !neverFell && !log.Tokens.Cut:
+	case !known || log.UncountedSince(time.Time{}) || !neverFell && !log.Tokens.Cut:
 		s.Availability, s.Reason = usage.Partial, new(usage.IncompleteTokens)
 	}
 	at := shape.Root("session")

@@ -51,8 +51,16 @@ func (s Store) holds(file string) bool { return strings.HasPrefix(project.RealPa
 func (l *ledger) readPeers(ctx context.Context) {
 	sessions, _ := transcript.OfProject(l.Project) // Observe has seen to the damaged records
 	for _, session := range sessions {
-		// A session that has had no prompt has no file.
-		if info, err := os.Stat(session.Path); session.Kind == l.kind() && ctx.Err() == nil && !errors.Is(err, fs.ErrNotExist) && (err != nil || l.mayMatter(info)) {
+		if session.Kind != l.kind() || ctx.Err() != nil {
+			continue
+		}
+		switch info, err := os.Stat(session.Path); {
+		case errors.Is(err, fs.ErrNotExist):
+			// Clients delete their old sessions, and one without a prompt never had a file.
+			if launch := session.Seat; session.Written && (max(launch.StartedAt, launch.End.At).Time().After(l.Since) || launch.Launcher.Runs()) {
+				l.fellShort(usage.PartialScan)
+			}
+		case err != nil || l.mayMatter(info):
 			l.readFamily(session.Log, session.Seat.Peer)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -136,7 +137,10 @@ func runOf(log *transcript.Log) *run.Run {
 // leafOf withholds a name that is a path, as that of a local model may be, or that looks like a secret.
 func leafOf(values transcript.Values) *run.Leaf {
 	value := values.Newest()
-	if value.Text == "" || strings.ContainsAny(value.Text[:1], "/.~") || shape.HasSecretMark(value.Text) {
+	isPath := strings.Contains(value.Text, ":/") || slices.ContainsFunc(strings.Split(value.Text, "/"), func(part string) bool {
+		return part == "" || strings.ContainsAny(part[:1], ".~")
+	})
+	if isPath || shape.HasSecretMark(value.Text) {
 		return nil
 	}
 	return &run.Leaf{Value: value.Text, ObservedAt: shape.InstantOf(value.At)}

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -61,7 +62,7 @@ func (m *member) step(did transcript.Step, in stretch) tree.Step {
 		}
 		step.Kind = tree.KindCommand
 	case did.File != "":
-		if path := m.inWorkTree(did.File, in); m.screen.passes(did.File) && shown(&m.screen, path) {
+		if path := m.inWorkTree(did.File, cmp.Or(in.Cwd.AsOf(did.At).Text, in.seat.Dir)); m.screen.passes(did.File) && shown(&m.screen, path) {
 			step.FilePath = &path
 		}
 		step.Kind = tree.KindFile
@@ -74,9 +75,9 @@ func (m *member) step(did transcript.Step, in stretch) tree.Step {
 }
 
 // inWorkTree returns "" for a file elsewhere, such as in the project's state.
-func (m *member) inWorkTree(path string, in stretch) tree.FilePath {
+func (m *member) inWorkTree(path, cwd string) tree.FilePath {
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(in.seat.Dir, path)
+		path = filepath.Join(cwd, path)
 	}
 	for _, spelling := range []func(string) string{filepath.Clean, project.RealPath} {
 		if relative, err := filepath.Rel(m.Project.Root, spelling(path)); err == nil && filepath.IsLocal(relative) {

@@ -131,6 +131,8 @@ func (m *member) unread() agents.Why {
 		return agents.SourceNotBound
 	case !slices.ContainsFunc(m.stretches, func(s stretch) bool { return s.ID != "" }):
 		return agents.RunNotFound
+	case slices.ContainsFunc(m.stretches, func(s stretch) bool { return s.Last.After(m.Now().Add(time.Second)) }):
+		return agents.SourceIncomplete // all that follows a record from the future is dated no earlier
 	default:
 		return ""
 	}

@@ -21,7 +21,8 @@ type session struct {
 }
 
 // session reads a file once in a frame.
-func (f *frame) session(kind record.PeerKind, path string) *session {
+func (f *frame) session(kind record.PeerKind, visit seat.Visit) *session {
+	path := visit.Path
 	if s := f.used[path]; s != nil {
 		return s
 	}
@@ -30,7 +31,7 @@ func (f *frame) session(kind record.PeerKind, path string) *session {
 		s = &session{Log: transcript.Open(kind, path)}
 	}
 	s.Pins = f.boundsIn(path)
-	if s.err = s.Read(); errors.Is(s.err, fs.ErrNotExist) { // there is none before the first prompt
+	if s.err = s.Read(); errors.Is(s.err, fs.ErrNotExist) && !visit.Written {
 		s.err = nil
 	}
 	s.below, _ = s.Descendants()
@@ -45,7 +46,7 @@ func (f *frame) boundsIn(path string) (bounds []time.Time) {
 		for _, launched := range launches {
 			for _, visit := range launched.Visits {
 				if visit.Path == path {
-					bounds = append(bounds, justBefore(visit.Since), launched.End.LeftAt.Time())
+					bounds = append(bounds, justBefore(visit.Since), visit.Until.Time(), launched.End.LeftAt.Time())
 				}
 			}
 		}
@@ -126,13 +127,13 @@ func (a *assignment) stays() (stays []stretch) {
 			continue
 		}
 		a.launches = append(a.launches, launched)
-		for v, visit := range launched.Visits {
+		for _, visit := range launched.Visits {
 			span := transcript.Span{From: justBefore(visit.Since), Until: left}
-			if v+1 < len(launched.Visits) {
-				span.Until = earlier(left, justBefore(launched.Visits[v+1].Since))
+			if visit.Until != 0 {
+				span.Until = earlier(left, visit.Until.Time())
 			}
 			if span.Until.After(a.span.From) && span.From.Before(a.span.Until) {
-				stays = append(stays, stretch{a.session(launched.Kind, visit.Path), span, launched})
+				stays = append(stays, stretch{a.session(launched.Kind, visit), span, launched})
 			}
 		}
 	}

@@ -51,7 +51,7 @@ func (m *member) changes() (times []time.Time, why agents.Why) {
 	}
 	for _, s := range m.stretches {
 		growth, whole := s.Growth(s.Span)
-		if !whole || s.Kind != m.stretches[0].Kind || s.DamagedSince(s.From) {
+		if !whole || s.Kind != m.stretches[0].Kind || s.DamagedSince(s.From) || growth.Len() > 0 && s.UncountedSince(s.From) {
 			return nil, agents.SourceIncomplete
 		}
 		for i := max(1, growth.Len()-seriesCandidates); i < growth.Len(); i++ {
