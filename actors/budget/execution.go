@@ -17,7 +17,7 @@ import (
 const maxBudgets = 256
 
 var (
-	budgetID = regexp.MustCompile(`^[\w.:/#-]{1,80}$`)
+	budgetID = regexp.MustCompile(`^[\w.:/#-]+$`)
 	// workerName is what `ahub pi` and `ahub local` call themselves, and so may be budgeted before they attach.
 	workerName = regexp.MustCompile(`^(pi|local)(-\d{1,3})?$`)
 )
@@ -112,7 +112,7 @@ func (a *Actor) makeRoom(s *engine.Step) bool {
 func (a *Actor) checkTerms(terms record.BudgetTerms) *control.Error {
 	const maxPeers = 32
 	switch {
-	case !budgetID.MatchString(terms.ID):
+	case len(terms.ID) > 80 || !budgetID.MatchString(terms.ID):
 		return control.Refusef(`a budget needs an id of up to 80 letters, digits and _.:/#-, such as "run:nightly"`)
 	case terms.Kind != record.RunBudget && terms.Kind != record.TaskBudget:
 		return control.Refusef(`a budget needs the kind "run" or "task"`)

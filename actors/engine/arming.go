@@ -74,15 +74,16 @@ func checkName(name Failpoint) error {
 }
 
 // The library panics on some malformed terms, such as return(1 and 5*, and ignores others.
-var (
-	termStep   = regexp.MustCompile(`^(?:\d{1,9}\*|(?:100|\d{1,2}(?:\.\d{1,9})?)%)*([a-z]+)(?:\((.*)\))?$`)
-	returnable = regexp.MustCompile(`^(|true|false|0|[1-9]\d{0,8}|"[\w .,:/-]{0,64}")$`)
+// They are compiled for each term, which is rare, and not at the start of every command.
+const (
+	termStep   = `^(?:\d{1,9}\*|(?:100|\d{1,2}(?:\.\d{1,9})?)%)*([a-z]+)(?:\((.*)\))?$`
+	returnable = `^(|true|false|0|[1-9]\d{0,8}|"[\w .,:/-]{0,64}")$`
 )
 
 func checkTerm(term string) error {
 	steps := strings.Split(term, "->")
 	for i, step := range steps {
-		parts := termStep.FindStringSubmatch(step)
+		parts := regexp.MustCompile(termStep).FindStringSubmatch(step)
 		if parts == nil {
 			return fmt.Errorf("%q is not of the form [COUNT*][PERCENT%%]ACTION, with at most 100%%", envelope.Clip(step, 64))
 		}
@@ -92,7 +93,7 @@ func checkTerm(term string) error {
 				return errors.New("off takes no value")
 			}
 		case "return":
-			if !returnable.MatchString(value) || i < len(steps)-1 && strings.HasSuffix(step, action) {
+			if !regexp.MustCompile(returnable).MatchString(value) || i < len(steps)-1 && strings.HasSuffix(step, action) {
 				return errors.New("return takes true, a number or a few plain words in double quotes")
 			}
 		case "sleep":

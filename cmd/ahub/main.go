@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
 	"strings"
 	"syscall"
 
@@ -106,8 +107,14 @@ func main() {
 func run(args []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	if len(args) == 0 {
+		args = []string{"help"}
+	} else if args[0] == "--version" {
+		args[0] = "version"
+	}
 	var commands cli
 	parser, err := kong.New(&commands,
+		only(args[0]),
 		kong.Name("ahub"),
 		kong.Description(description),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, FlagsLast: true, WrapUpperBound: 110}),
@@ -116,11 +123,6 @@ func run(args []string) error {
 	)
 	if err != nil {
 		return err
-	}
-	if len(args) == 0 {
-		args = []string{"help"}
-	} else if args[0] == "--version" {
-		args[0] = "version"
 	}
 	parsed, err := parser.Parse(args)
 	if refusal, ok := errors.AsType[*kong.ParseError](err); ok {
@@ -133,6 +135,23 @@ func run(args []string) error {
 		return err
 	}
 	return parsed.Run(parser)
+}
+
+// only leaves every other command out of the grammar, since building it all takes longer than most of them run.
+func only(command string) kong.Option {
+	var others []string
+	named := false
+	for field := range reflect.TypeFor[cli]().Fields() {
+		if strings.ToLower(field.Name) == command && !field.Anonymous {
+			named = true
+		} else if !field.Anonymous {
+			others = append(others, field.Name)
+		}
+	}
+	if !named || command == "help" {
+		return kong.IgnoreFields()
+	}
+	return kong.IgnoreFields(`^cli\.(` + strings.Join(others, "|") + `)$`)
 }
 
 func helpCommand(parsed *kong.Context) string {

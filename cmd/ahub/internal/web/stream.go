@@ -148,11 +148,15 @@ func (s *stream) next() (frame cockpit.Frame, found bool) {
 // writeTo reports whether the stream ended because its client was too slow.
 func (s *stream) writeTo(ctx context.Context, socket *websocket.Conn) (slow bool) {
 	var err error
+	var message []byte
+	unwatched := context.WithoutCancel(ctx) // the reader closes the socket, which spares each write a watch
 	for err == nil {
 		if f, found := s.next(); found {
 			// An encoder would scan the payload again, for every client.
-			err = socket.Write(ctx, websocket.MessageText,
-				fmt.Appendf(nil, `{"kind":%q,"generation":%d,"seq":%d,"at":%q,"payload":%s}`, f.Kind, f.Generation, f.Seq, f.At, []byte(f.Payload)))
+			message = fmt.Appendf(message[:0], `{"kind":"%s","generation":%d,"seq":%d,"at":"%s","payload":%s}`, f.Kind, f.Generation, f.Seq, f.At, []byte(f.Payload))
+			if err = socket.Write(unwatched, websocket.MessageText, message); f.Kind == cockpit.KindSnapshot {
+				message = nil // too large to keep for each client
+			}
 			continue
 		}
 		select {
