@@ -81,6 +81,7 @@ type Snapshot struct {
 	WorkTree string
 	Turn     string // empty for a turn that has not opened yet
 	Since    string // an earlier snapshot to compare with, at a turn's end
+	Round    uint64 // in which it was asked for, if Turn is empty
 }
 
 // Failed implements Job.

@@ -32,7 +32,7 @@ type Actor struct {
 type camera struct {
 	running   int
 	waiting   []msg.Call
-	preparing bool
+	preparing uint64            // the round in which the snapshot for its next turn was asked for, until that comes
 	missed    []*record.TurnLog // finished while the snapshot for its next turn was being taken
 	prepared  msg.Snapshotted
 	round     uint64 // in which prepared came
@@ -61,8 +61,8 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		}
 	case msg.PrepareTurn:
 		c := a.camera(m.Peer)
-		c.preparing, c.missed = true, nil
-		a.snapshot(s, msg.Snapshot{Peer: m.Peer, WorkTree: m.WorkTree})
+		c.preparing, c.missed = s.Round(), nil
+		a.snapshot(s, msg.Snapshot{Peer: m.Peer, WorkTree: m.WorkTree, Round: s.Round()})
 	case msg.TurnOpened:
 		a.open(s, m)
 	case msg.TurnWrote:
@@ -231,10 +231,12 @@ func (a *Actor) snapshotted(s *engine.Step, m msg.Snapshotted) {
 	c.running = max(0, c.running-1) // a reload forgets the count, and not the jobs
 	switch turn := a.named(m.Job.Turn); {
 	case m.Job.Turn == "":
-		if c.preparing { // or else a reload has forgotten what it missed
-			c.preparing, c.prepared, c.round = false, m, s.Round()
+		if c.preparing == m.Job.Round { // or else a reload has forgotten what it missed
+			c.preparing, c.prepared, c.round = 0, m, s.Round()
 		}
-		s.Send(msg.Peer(m.Job.Peer), msg.TurnPrepared{})
+		if c.preparing == 0 {
+			s.Send(msg.Peer(m.Job.Peer), msg.TurnPrepared{})
+		}
 	case turn == nil || turn.Finished:
 	case m.Job.Since == "":
 		if turn.Before == "" && turn.Unknown == "" {
@@ -272,7 +274,7 @@ func (a *Actor) finish(s *engine.Step, turn *record.TurnLog) {
 	turn.Finished = true
 	s.Put(turn)
 	for peer, c := range a.peers {
-		if c.preparing && peer != turn.Peer {
+		if c.preparing != 0 && peer != turn.Peer {
 			c.missed = append(c.missed, turn)
 		}
 	}

@@ -82,6 +82,13 @@ var regressions = []mutant{
 		replacement: "",
 	},
 	{
+		name: "regression/stale-snapshot-taken", breaks: sim.NoFalseCredit, file: "turns/turns.go",
+		scenario:    "snapshot-outlives-a-reload",
+		bug:         "a snapshot from before a reload is taken for the one that was asked for after it",
+		snippet:     "if c.preparing == m.Job.Round {",
+		replacement: "if c.preparing != 0 {",
+	},
+	{
 		name: "regression/passive-fills-queue", breaks: sim.Drains, file: "peer/resolve.go",
 		scenario:    "passive-notices",
 		bug:         "passive notices count toward the cap that a retry must fit under",
