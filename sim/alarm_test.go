@@ -148,3 +148,18 @@ func TestRestoredLinesAreWatchedBesideThoseThatStayed(t *testing.T) {
 	b.overwrite(shared, stale)
 	want(t, "cases", len(s.lost()), 2)
 }
+
+func TestALateReportBlamesTheWriteThatDroppedItsLinesAndNoLaterEdit(t *testing.T) {
+	s, a, b, _ := owners(t)
+	b.readFile(shared, true)
+	known := s.text(shared)
+	a.beginTool(shared)
+	s.shell("a", shared, known+"late(one);\n")
+	b.overwrite(shared, known+"by b;\n")
+	b.add(2, "more by b;")
+	a.endTool(replacement(shared, "base 1.5;\n", "base 1.5;\nlate(one);\n"))
+	s.settle()
+	lost := s.lost()
+	want(t, "the cases", len(lost), 1)
+	want(t, "writer and lines", string(lost[0].Writer)+","+strings.Join(lost[0].Lines, ""), "b,late(one);")
+}

@@ -56,6 +56,9 @@ func (a *Actor) suspect(f *file, t *transition) {
 		missing := slices.DeleteFunc(change.Missing(text, owned.Lines), func(line string) bool {
 			return slices.ContainsFunc(a.alarm.suspicions, func(s *suspicion) bool { return s.owned == owned && slices.Contains(s.lines, line) })
 		})
+		if t.after != f.current && t.after.kind == msg.Text {
+			missing = change.Missing(change.Squeeze(t.after.text), missing) // the rest went later
+		}
 		if len(missing) == 0 {
 			continue
 		}

@@ -80,8 +80,10 @@ func (a *Actor) own(s *engine.Step, peer envelope.PeerID, f *file, t *transition
 		a.alarm.lines[f.path] = append(a.alarm.lines[f.path], owned)
 	}
 	s.Put(owned)
-	if t.after != f.current { // it was overwritten before its tool reported
-		a.suspect(f, f.transitions[len(f.transitions)-1])
+	for _, later := range f.transitions { // it may have been overwritten before its tool reported
+		if later.seq > t.seq && later.after != nil {
+			a.suspect(f, later)
+		}
 	}
 }
 

@@ -82,6 +82,13 @@ var regressions = []mutant{
 		replacement: "",
 	},
 	{
+		name: "regression/last-edit-blamed", breaks: sim.NoSilentOverwrite, file: "facts/lines.go",
+		scenario:    "late-report",
+		bug:         "lines that went before their tool reported are put down to the file's newest change",
+		snippet:     "later.seq > t.seq && later.after != nil",
+		replacement: "later.seq > t.seq && later.seq == f.seq",
+	},
+	{
 		name: "regression/stale-snapshot-taken", breaks: sim.NoFalseCredit, file: "turns/turns.go",
 		scenario:    "snapshot-outlives-a-reload",
 		bug:         "a snapshot from before a reload is taken for the one that was asked for after it",
