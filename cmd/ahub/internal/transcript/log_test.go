@@ -86,14 +86,17 @@ func TestOnlyWhatIsAppendedIsReadUntilTheFileIsReplaced(t *testing.T) {
 }
 
 func TestEachFaultIsNamedAndCostsOnlyItsRecord(t *testing.T) {
+	badDate := strings.Replace(counted(2, 5), "03-01", "02-30", 1)
+	overlong := codex(2, "compacted", `"x":"`+strings.Repeat(" ", MaxLineBytes)+`"`)
+	otherItem := codex(2, "event_msg", `"type":"item_completed","item":{"command":"other"}`)
 	for line, want := range map[string]Faults{
 		"{\"type\":\n":                       {Malformed: true},
 		codex(2, "new_kind", ""):             {Unknown: true},
 		codex(2, "session_meta", `"id":"b"`): {OtherID: true},
 		counted(2, -1):                       {BadCount: true},
-		strings.Replace(counted(2, 5), "03-01", "02-30", 1):                         {BadTime: true},
-		codex(2, "compacted", `"x":"`+strings.Repeat(" ", MaxLineBytes)+`"`):        {Malformed: true},
-		codex(2, "event_msg", `"type":"item_completed","item":{"command":"other"}`): {},
+		badDate:                              {BadTime: true},
+		overlong:                             {Malformed: true},
+		otherItem:                            {},
 	} {
 		l := logOf(t, record.KindCodex, codex(1, "session_meta", `"id":"a"`), line, counted(3, 7))
 		if l.Faults != want || l.ID != "a" || len(l.Tokens.Items) != 1 || used(l) != 8 {
