@@ -5,7 +5,7 @@ GOLANGCI ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 .PHONY: build test test-clients lint bench mutants
 
 build:
-	CGO_ENABLED=0 go build -o bin/ahub ./cmd/ahub
+	CGO_ENABLED=0 go build -o bin/ ./cmd/ahub ./cmd/cooperbench
 
 # The test cache cannot see that tests depend on the ahub binary, hence -count=1 here and below.
 test:
