@@ -143,7 +143,9 @@ func (a *Actor) announceDone(s *engine.Step, c *card) {
 		return
 	}
 	var change strings.Builder
-	if files := a.Policy.Harmless(c.Paths()); len(files) > 0 {
+	files := slices.Clone(c.footprint.Edited) // first, since a long list is cut
+	files = append(files, slices.DeleteFunc(c.Paths(), func(path string) bool { return slices.Contains(files, path) })...)
+	if files = a.Policy.Harmless(files); len(files) > 0 {
 		change.WriteString("\nFiles: " + someOf(files))
 	}
 	if signatures := a.Policy.Harmless(c.Plan.Signatures); len(signatures) > 0 {

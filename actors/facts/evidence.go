@@ -73,16 +73,20 @@ func (w *watcher) read(f *file, read *control.Read) {
 		v.seen = envelope.Clip(text+"\n"+v.seen, control.MaxFileBytes)
 		return
 	}
-	v.seen = text
-	if change.Same(text, f.current.text) {
+	// A view that it has seen nothing of may have been started after the read, even by this look.
+	first := v.seen == ""
+	if v.seen = text; change.Same(text, f.current.text) {
 		v.base, v.seq = f.current, f.seq
 		return
 	}
 	for _, t := range slices.Backward(f.transitions) { // it changed again between the read and this look
-		if t.before != nil && t.seq > v.seq && t.before.kind == msg.Text && change.Same(text, t.before.text) {
+		if t.before != nil && (first || t.seq > v.seq) && t.before.kind == msg.Text && change.Same(text, t.before.text) {
 			v.base, v.seq = t.before, t.seq-1
 			return
 		}
+	}
+	if first && v.seq == f.seq {
+		v.base, v.seq = &version{kind: msg.Text, text: text}, unobserved
 	}
 }
 

@@ -224,16 +224,10 @@ func (a *Actor) named(peer envelope.PeerID) []string {
 	return namedBy(record.Cohort{Members: a.fellows(peer)})
 }
 
-// broughtIn reports whether a file is covered for a peer only since another member edited it.
-// A view that started from the file as it is would hide that edit.
-func (a *Actor) broughtIn(peer envelope.PeerID, path string) (edited bool) {
-	for _, m := range a.fellows(peer) {
-		if slices.Contains(m.Work.Paths, path) {
-			return false
-		}
-		edited = edited || m.Owner != peer && slices.Contains(m.Work.Edited, path)
-	}
-	return edited
+// broughtIn reports whether another member has edited a file, be it in a plan or not. A view
+// that started from the file as it is would hide that edit.
+func (a *Actor) broughtIn(peer envelope.PeerID, path string) bool {
+	return slices.ContainsFunc(a.fellows(peer), func(m record.Member) bool { return m.Owner != peer && slices.Contains(m.Work.Edited, path) })
 }
 
 // setPrivacy switches tracking at once. What changes while it is off is never shown or judged.

@@ -15,9 +15,11 @@ const (
 	openTransitions = 4
 	// spareFiles is how many files may be kept beyond those that somebody has a view of.
 	spareFiles = 64
+	// unobserved is the seq of a version from before a file's first, so that no change since has a known author.
+	unobserved = -1
 )
 
-// version is a file's content at some time. One with no hash is made up: a view plus its peer's own edit.
+// version is a file's content at some time. One with no hash is made up: a view plus its peer's own edit, or what a peer read.
 type version struct {
 	kind msg.FileKind
 	hash uint64
