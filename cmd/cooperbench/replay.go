@@ -31,6 +31,7 @@ type replayCmd struct {
 	Seed         uint64                `default:"1" help:"Decides the order of the agents' calls, their plans and the stale write."`
 	Jobs         *int                  `placeholder:"N" help:"How many plays run at once. By default, five for each processor."`
 	JSON         bool                  `help:"Print the report as JSON."`
+	Trace        bool                  `help:"Print on standard error all that the agents did and were told."`
 	hubFlag
 }
 
@@ -78,6 +79,9 @@ func (c *replayCmd) options() (o replay.Options, err error) {
 	}
 	if c.Jobs != nil {
 		o.Jobs = *c.Jobs
+	}
+	if c.Trace {
+		o.Trace = os.Stderr
 	}
 	switch {
 	case o.Jobs < 1:

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"ahub/protocol/config"
@@ -36,6 +38,8 @@ type Options struct {
 	Jobs          int
 	// Command is what comes before the flags of a case, in the command that plays it again.
 	Command []string
+	// Trace, if set, gets all that each play's agents did and were told.
+	Trace io.Writer
 	// Progress is called after each play, never twice at once.
 	Progress func(played, of int, sofar *Report)
 }
@@ -80,6 +84,9 @@ func Run(ctx context.Context, o Options) (report *Report, err error) {
 					return
 				}
 				reporting.Lock()
+				if o.Trace != nil {
+					fmt.Fprintf(o.Trace, "%s\n%s\n", strings.Join(j.Flags(), " "), result.record.Trace())
+				}
 				report.add(j.Case, o.Command, result)
 				o.Progress(report.Plays, len(jobs), report)
 				reporting.Unlock()
@@ -130,17 +137,17 @@ func newWorker(binary, dir string) *worker {
 
 type result struct {
 	oracle.Verdict
+	record  oracle.Record
 	retries int
 	err     error
 }
 
 func (w *worker) judge(ctx context.Context, j job) (r result) {
 	for ; ; r.retries++ {
-		record, err := w.play(ctx, j)
-		if err == nil {
-			r.Verdict = oracle.Judge(record)
+		if r.record, r.err = w.play(ctx, j); r.err == nil {
+			r.Verdict = oracle.Judge(r.record)
 		}
-		if r.err = err; !errors.Is(err, errOverloaded) || r.retries+1 == attempts {
+		if !errors.Is(r.err, errOverloaded) || r.retries+1 == attempts {
 			return r
 		}
 	}

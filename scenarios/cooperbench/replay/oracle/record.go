@@ -42,19 +42,19 @@ const (
 func (t Tool) edits() bool { return t == Edit || t == Write }
 
 // Act is what an Entry is about.
-type Act int
+type Act string
 
 // The acts, each with the fields that it has beyond Agent.
 const (
-	Plans      Act = iota // Paths
-	IsWoken               // Told: the mail with which the hub starts a turn
-	BeginsCall            // Tool, Path, Told
-	Reads                 // Path, After: the text that it got, Whole
-	Writes                // Tool, Path, Before, After
-	Chats                 // Told: the hub's answer
-	Finishes              // its done was accepted
-	Hears                 // Told
-	EndsCall              // Tool, Path, Told
+	Plans      Act = "plans"       // Paths
+	IsWoken    Act = "is woken"    // Told: the mail with which the hub starts a turn
+	BeginsCall Act = "begins"      // Tool, Path, Told
+	Reads      Act = "reads"       // Path, After: the text that it got, Whole
+	Writes     Act = "writes with" // Tool, Path, Before, After
+	Chats      Act = "chats"       // Told: the hub's answer
+	Finishes   Act = "finishes"    // its done was accepted
+	Hears      Act = "hears"       // Told
+	EndsCall   Act = "ends"        // Tool, Path, Told
 )
 
 // Entry is one thing that an agent did or was told.
