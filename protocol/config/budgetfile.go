@@ -1,8 +1,6 @@
 package config
 
 import (
-	"fmt"
-	"reflect"
 	"strings"
 
 	"ahub/protocol/envelope"
@@ -25,18 +23,13 @@ type budgetFile struct {
 	} `json:"limits"`
 }
 
-// ParseBudget reads an execution budget as config.json is read, but refuses an unknown key,
-// which may be a limit that its author relies on.
+// ParseBudget reads an execution budget. It is strict, since an unknown key may be a limit that its author relies on.
 func ParseBudget(file File) (record.BudgetTerms, error) {
 	var read budgetFile
 	l := &read.Limits
 	l.ModelCalls, l.ToolCalls, l.ElapsedMs, l.Tokens = noLimit, noLimit, noLimit, noLimit
-	var r reader
-	if err := r.read(file, reflect.ValueOf(&read).Elem()); err != nil {
+	if err := ParseStrict(file, &read); err != nil {
 		return record.BudgetTerms{}, err
-	}
-	if len(r.warnings) > 0 {
-		return record.BudgetTerms{}, fmt.Errorf("%s", strings.Replace(r.warnings[0], " is ignored", "", 1))
 	}
 	terms := record.BudgetTerms{ID: strings.TrimSpace(read.ID), Kind: read.Kind, Task: read.Task, Limits: map[record.Unit]int64{}}
 	for _, peer := range read.Peers {

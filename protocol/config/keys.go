@@ -31,6 +31,8 @@ func keysOf(block reflect.Type, path string, withBlocks bool) []string {
 		}
 		if nested {
 			keys = append(keys, keysOf(field.Type, key, withBlocks)...)
+		} else if holdsBlocks(field.Type) {
+			keys = append(keys, keysOf(field.Type.Elem(), key, withBlocks)...)
 		}
 	}
 	return keys
@@ -58,7 +60,7 @@ func join(path, key string) string {
 }
 
 func (r *reader) unknown(name hujson.Value, key string) {
-	if known, found := spelling.Find(foreign, key); found {
+	if known, found := spelling.Find(foreign, key); found && r.root == reflect.TypeFor[Config]() {
 		if !slices.Contains(r.unsupported, known) {
 			r.unsupported = append(r.unsupported, known)
 		}

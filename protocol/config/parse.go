@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -38,6 +39,19 @@ func Parse(files ...File) (cfg Config, warnings []string, err error) {
 		r.warnings = append(r.warnings, "not supported by this version, and ignored: "+strings.Join(r.unsupported, ", "))
 	}
 	return cfg, r.warnings, nil
+}
+
+// ParseStrict lays a file over the struct that into points to, as config.json is read, but
+// refuses an unknown key.
+func ParseStrict[T any](file File, into *T) error {
+	var r reader
+	if err := r.read(file, reflect.ValueOf(into).Elem()); err != nil {
+		return err
+	}
+	if len(r.warnings) > 0 {
+		return errors.New(strings.Replace(r.warnings[0], " is ignored", "", 1))
+	}
+	return nil
 }
 
 // reader walks a file's syntax tree and the Config struct side by side.
@@ -122,7 +136,31 @@ func (r *reader) field(node hujson.Value, into reflect.Value, key string, tag re
 	if into.Kind() == reflect.Struct {
 		return r.block(node, into, key)
 	}
+	if holdsBlocks(into.Type()) {
+		return r.blocks(node, into, key)
+	}
 	return r.leaf(node, into, key, tag)
+}
+
+func holdsBlocks(list reflect.Type) bool {
+	return list.Kind() == reflect.Slice && list.Elem().Kind() == reflect.Struct
+}
+
+func (r *reader) blocks(node hujson.Value, into reflect.Value, key string) error {
+	list, ok := node.Value.(*hujson.Array)
+	if !ok {
+		return r.mismatch(node, key, "a list of objects, in [ ]")
+	}
+	into.Set(reflect.MakeSlice(into.Type(), len(list.Elements), len(list.Elements)))
+	outer := r.set
+	for i, element := range list.Elements {
+		r.set = map[string]setting{} // each item has the same keys
+		if err := r.block(element, into.Index(i), key); err != nil {
+			return err
+		}
+	}
+	r.set = outer
+	return r.once(node, key, reflect.ValueOf(into.Interface()))
 }
 
 func (r *reader) leaf(node hujson.Value, into reflect.Value, key string, tag reflect.StructTag) error {

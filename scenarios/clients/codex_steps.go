@@ -3,9 +3,6 @@
 package clients
 
 import (
-	"encoding/json"
-	"fmt"
-
 	"ahub/scenarios/hubtest"
 	"ahub/scenarios/mockmodel"
 )
@@ -45,12 +42,5 @@ func (c CodexTools) Hub(tool string, args hubtest.Args) mockmodel.Step {
 }
 
 func (c CodexTools) use(namespace, tool string, input any) mockmodel.Step {
-	if c == DirectTools {
-		return mockmodel.Step{Call: &mockmodel.Call{Namespace: namespace, Name: tool, Input: input}}
-	}
-	if namespace != "" {
-		tool = namespace + "__" + tool
-	}
-	argument, _ := json.Marshal(input) // the callers above pass only JSON
-	return mockmodel.Use("exec", mockmodel.Freeform(fmt.Sprintf("text(await tools.%s(%s))", tool, argument)))
+	return mockmodel.UseInCodex(c == CodeMode, namespace, tool, input)
 }

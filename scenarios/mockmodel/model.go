@@ -21,10 +21,11 @@ type Model struct {
 	URL    string
 	server *httptest.Server
 
-	mu       sync.Mutex
-	scripts  map[string][]Step
-	requests []Request
-	arrived  chan struct{} // closed and replaced by each request
+	mu        sync.Mutex
+	scripts   map[string][]Step
+	improvise func(Request) Step
+	requests  []Request
+	arrived   chan struct{} // closed and replaced by each request
 }
 
 // Start returns a model with no scripts.
@@ -111,7 +112,7 @@ func (m *Model) serve(events dialect) http.HandlerFunc {
 		}
 		step := Say(Idle)
 		if !request.Side || request.whole {
-			step = m.next(request.history)
+			step = m.next(request)
 		}
 		number := m.record(request)
 		maps.Copy(w.Header(), step.Header)

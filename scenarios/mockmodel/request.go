@@ -13,6 +13,8 @@ type Request struct {
 	// Side marks a request that offers no tools, such as one for a title. No script answers one that streams.
 	Side  bool
 	Model string
+	// CodeMode says that Codex wants its tools called from JavaScript.
+	CodeMode bool
 
 	whole   bool // it wants its answer in one piece
 	history []entry
@@ -48,7 +50,7 @@ func parseRequest(path string, body []byte) (Request, error) {
 	codeMode := slices.ContainsFunc(history, func(e entry) bool { return e.kind == "additional_tools" })
 	return Request{
 		Path: path, Body: string(body), Side: len(fields.Tools) == 0 && !codeMode,
-		Model: fields.Model, whole: path == chatPath && !fields.Stream, history: history,
+		Model: fields.Model, CodeMode: codeMode, whole: path == chatPath && !fields.Stream, history: history,
 	}, nil
 }
 
@@ -63,6 +65,16 @@ func (r Request) Count(text string) int {
 
 // Contains reports whether text occurs anywhere in the request.
 func (r Request) Contains(text string) bool { return r.Count(text) > 0 }
+
+// Answers counts the model's own entries in the history. A repeated request has as many as before.
+func (r Request) Answers() (count int) {
+	for _, entry := range r.history {
+		if entry.byModel() {
+			count++
+		}
+	}
+	return count
+}
 
 // News returns, as JSON lines, what the client added since the model last answered.
 func (r Request) News() string {

@@ -44,6 +44,17 @@ func Say(text string) Step { return Step{Text: text} }
 // Use returns a step that calls a tool.
 func Use(tool string, input any) Step { return Step{Call: &Call{Name: tool, Input: input}} }
 
+// UseInCodex returns a step that calls a tool of Codex's, which in code mode takes a line of JavaScript.
+func UseInCodex(codeMode bool, namespace, tool string, input any) Step {
+	if !codeMode {
+		return Step{Call: &Call{Namespace: namespace, Name: tool, Input: input}}
+	}
+	if namespace != "" {
+		tool = namespace + "__" + tool
+	}
+	return Use("exec", Freeform("text(await tools."+tool+"("+encode(input)+"))"))
+}
+
 // Fail returns a step that answers with an HTTP error.
 func Fail(status int, errorType, message string) Step {
 	return Step{Failure: &Failure{Status: status, Type: errorType, Message: message}}
@@ -73,14 +84,24 @@ func (m *Model) Forget(names ...string) {
 	}
 }
 
-// next finds the newest known marker and counts the model's answers after it. The request alone
-// decides, because clients repeat a request whose answer they dropped.
-func (m *Model) next(history []entry) Step {
+// Improvise has answer decide each step in place of the scripts, for one request at a time.
+func (m *Model) Improvise(answer func(Request) Step) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.improvise = answer
+}
+
+// next finds the newest known marker and counts the model's answers after it. The request alone
+// decides, because clients repeat a request whose answer they dropped.
+func (m *Model) next(request Request) Step {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.improvise != nil {
+		return m.improvise(request)
+	}
 	var steps []Step
 	answering := false // the Responses API lists one answer's text and call as two entries
-	for _, entry := range history {
+	for _, entry := range request.history {
 		if entry.byModel() {
 			if !answering && len(steps) > 0 {
 				steps = steps[1:]

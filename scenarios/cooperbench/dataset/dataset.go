@@ -52,6 +52,9 @@ func taskNames(dir string) (names []string) {
 	return names
 }
 
+// EvaluatorSource is where a checkout of CooperBench has its Python package.
+func (d Dataset) EvaluatorSource() string { return filepath.Join(d.Dir, "..", "src") }
+
 // Names lists the tasks, each as go_chi_task/task26.
 func (d Dataset) Names() []string { return d.names }
 
@@ -76,6 +79,18 @@ func (d Dataset) Select(names ...string) (tasks []Task, err error) {
 		}
 	}
 	return tasks, nil
+}
+
+// Task returns the one task of that name.
+func (d Dataset) Task(name string) (Task, error) {
+	tasks, err := d.Select(name)
+	if err != nil {
+		return Task{}, err
+	}
+	if tasks[0].Name != name {
+		return Task{}, fmt.Errorf("write %q in full, as in %s", name, tasks[0].Name)
+	}
+	return tasks[0], nil
 }
 
 // Task is one commit of a repository, and features that were each written against it alone.
