@@ -163,3 +163,26 @@ func TestALateReportBlamesTheWriteThatDroppedItsLinesAndNoLaterEdit(t *testing.T
 	want(t, "the cases", len(lost), 1)
 	want(t, "writer and lines", string(lost[0].Writer)+","+strings.Join(lost[0].Lines, ""), "b,late(one);")
 }
+
+func TestAnEditThatAnotherToolWritesOverBeforeAnyLookIsReportedLost(t *testing.T) {
+	mine, theirs := replacement(shared, "base 1.5;\n", "base 1.5;\nraced(one);\n"), replacement(shared, "base 1.1;\n", "base 1.1;\nby b;\n")
+	for _, loserReportsFirst := range []bool{true, false} {
+		s, a, b, _ := owners(t)
+		known := s.text(shared)
+		a.beginTool(shared)
+		b.beginTool(shared)
+		s.shell("a", shared, strings.Replace(known, "base 1.5;\n", "base 1.5;\nraced(one);\n", 1))
+		s.shell("b", shared, strings.Replace(known, "base 1.1;\n", "base 1.1;\nby b;\n", 1))
+		if loserReportsFirst {
+			a.endTool(mine)
+			b.endTool(theirs)
+		} else {
+			b.endTool(theirs)
+			a.endTool(mine)
+		}
+		s.settle()
+		lost := s.lost()
+		want(t, "the cases", len(lost), 1)
+		want(t, "writer and lines", string(lost[0].Writer)+","+strings.Join(lost[0].Lines, ""), "b,raced(one);")
+	}
+}

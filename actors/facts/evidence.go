@@ -15,7 +15,7 @@ import (
 func (a *Actor) weigh(s *engine.Step, w *watcher, b *control.Boundary) {
 	call := w.tools[b.Tool]
 	if call == nil {
-		call = &toolCall{offered: w.offered}
+		call = &toolCall{offered: w.offered, began: a.clock - 1} // with the look that has just been taken
 	}
 	for _, path := range b.Paths {
 		if f := a.handle(w, path, b.Subagent); f != nil && b.Phase == control.BeforeTool {
@@ -98,6 +98,7 @@ func (a *Actor) credit(s *engine.Step, w *watcher, f *file, edit control.Edit, c
 	}
 	if t == nil {
 		a.handle(w, f.path, subagent)
+		a.noteOverrun(s, w.id, f, edit, call, room)
 		return
 	}
 	v := w.views[f.path]
@@ -110,6 +111,7 @@ func (a *Actor) credit(s *engine.Step, w *watcher, f *file, edit control.Edit, c
 		t.knew = func(string) bool { return false } // what a subagent has read is not followed
 	}
 	a.own(s, w.id, f, t, room)
+	a.blameOverrun(s, f, t, room)
 	if subagent {
 		v.ownSeq = max(v.ownSeq, t.seq)
 		return

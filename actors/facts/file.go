@@ -50,7 +50,9 @@ type transition struct {
 	before, after *version
 	by            envelope.PeerID // only on effect evidence
 	// knew says whether its writer had been shown a line when it wrote. It is nil if the edit quoted what it removed.
-	knew func(line string) bool
+	knew       func(line string) bool
+	observedAt uint64
+	overrun    *overrun
 }
 
 // take applies an observation, and returns the transition that it shows, if any.

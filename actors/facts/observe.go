@@ -39,7 +39,7 @@ func (a *Actor) observe(s *engine.Step, l *look, paths []string) {
 func (a *Actor) boundary(s *engine.Step, call msg.Call, w *watcher, b control.Boundary) {
 	handled := a.relative(&b)
 	if b.Phase == control.BeforeTool && len(w.tools) < maxToolFiles {
-		w.tools[b.Tool] = &toolCall{offered: w.offered}
+		w.tools[b.Tool] = &toolCall{offered: w.offered, began: a.clock}
 	}
 	if b.Blind {
 		a.losePath(s, w, "its transcript cannot be read")
@@ -149,6 +149,7 @@ func (a *Actor) apply(l *look, m msg.Observed) {
 			a.files[state.Path] = f
 			a.suspect(f, &transition{after: f.current})
 		} else if t := f.take(state); t != nil {
+			t.observedAt = a.clock
 			a.suspect(f, t)
 		} else if f.unchecked {
 			a.suspect(f, &transition{after: f.current})

@@ -57,6 +57,7 @@ type view struct {
 
 // toolCall is a running tool.
 type toolCall struct {
+	began   uint64         // by the clock of observations
 	offered int            // the offers made before it began, which alone its input can rest on
 	seqs    map[string]int // of the files that it is to edit, as observed before it
 }
