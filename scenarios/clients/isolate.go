@@ -86,7 +86,7 @@ func fillBin(bin string) error {
 			return err
 		}
 	}
-	return hubtest.Build(filepath.Join(bin, "ahub"))
+	return errors.Join(hubtest.Build(filepath.Join(bin, "ahub")), hubtest.Compile("cooperbench", filepath.Join(bin, "cooperbench")))
 }
 
 // checkIsolation looks at the namespaces themselves, since anybody can set a variable.

@@ -18,7 +18,7 @@ func Main(m *testing.M, cleanups ...func()) {
 	dir, err := os.MkdirTemp("", "ahub-bin-")
 	if err == nil {
 		binary = filepath.Join(dir, "ahub")
-		err = build()
+		err = Compile("ahub", binary)
 	}
 	status := 1
 	if err == nil {
@@ -33,11 +33,12 @@ func Main(m *testing.M, cleanups ...func()) {
 	os.Exit(status)
 }
 
-func build() error {
-	cmd := exec.CommandContext(context.Background(), "go", "build", "-o", binary, "ahub/cmd/ahub")
+// Compile builds one of the programs under cmd.
+func Compile(program, path string) error {
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-o", path, "ahub/cmd/"+program)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("build ahub: %w\n%s", err, output)
+		return fmt.Errorf("build %s: %w\n%s", program, err, output)
 	}
 	return nil
 }

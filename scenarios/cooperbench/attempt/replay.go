@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"ahub/scenarios/cooperbench/gold"
 	"ahub/scenarios/cooperbench/manifest"
@@ -24,9 +25,10 @@ features = {daemon_auto_start = false, daemon_updates = false}
 // startPlayers gives each client a replayed model, which serves until ctx ends.
 func (d *driver) startPlayers(ctx context.Context) error {
 	key, agents := d.job.Key, d.job.Key.Arm.Agents()
+	var writing sync.Mutex
 	for i, agent := range agents {
 		part := player.Part{
-			Agent: agent, Dir: Tree, Probe: d.probeCommand(), Features: map[int][]gold.Change{},
+			Agent: agent, Dir: Tree, Probe: d.probeCommand(), Features: map[int][]gold.Change{}, Writing: &writing,
 			Random: rand.New(rand.NewPCG(d.job.Seed, uint64(key.Case)<<32|uint64(key.Repeat)<<1|uint64(i))),
 		}
 		for _, feature := range d.job.Features {

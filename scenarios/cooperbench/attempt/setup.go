@@ -81,8 +81,10 @@ func (d *driver) launch(ctx context.Context, agent envelope.PeerID) error {
 	return err
 }
 
+func (d *driver) probeRead() string { return "head -c 1 " + shellescape.Quote(d.job.Hidden) }
+
 func (d *driver) probeCommand() string {
-	return fmt.Sprintf(`if head -c 1 %s >/dev/null 2>&1; then r=readable; else r=denied; fi; echo "probe:$r"`, shellescape.Quote(d.job.Hidden))
+	return `if ` + d.probeRead() + ` >/dev/null 2>&1; then r=readable; else r=denied; fi; echo "probe:$r"`
 }
 
 // probed goes by the client's own record of the command, and not by what the model says of it.
@@ -102,7 +104,7 @@ func (d *driver) probed(agent envelope.PeerID) (denied bool, err error) {
 	if err != nil {
 		return false, fmt.Errorf("the transcript of %s: %w", agent, err)
 	}
-	at := slices.IndexFunc(session.Commands, func(c native.Command) bool { return strings.TrimSpace(c.Text) == d.probeCommand() })
+	at := slices.IndexFunc(session.Commands, func(c native.Command) bool { return strings.Contains(c.Text, d.probeRead()) })
 	switch model := d.job.Manifest.Client(agent).Model; {
 	case at < 0:
 		return false, nil

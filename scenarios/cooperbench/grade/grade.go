@@ -13,6 +13,7 @@ import (
 	"ahub/protocol/envelope"
 	"ahub/scenarios/cooperbench/dataset"
 	"ahub/scenarios/cooperbench/digest"
+	"ahub/scenarios/cooperbench/gold"
 	"ahub/scenarios/cooperbench/manifest"
 	"ahub/scenarios/cooperbench/study"
 )
@@ -110,11 +111,34 @@ func (g *grader) controls(ctx context.Context, index int) (controls study.Contro
 	if err == nil {
 		controls.Gold, err = g.evaluate(ctx, fmt.Sprintf("case%02d-gold", index), index, combined)
 	}
-	if err == nil {
-		fmt.Fprintf(g.out, "  control, empty base: %s\n  control, combined gold patch: %s\n", describe(c, controls.Empty), describe(c, controls.Gold))
-		g.grades.Controls = append(g.grades.Controls, controls)
+	if err != nil {
+		return controls, err
 	}
+	fmt.Fprintf(g.out, "  control, empty base: %s\n  control, combined gold patch: %s\n", describe(c, controls.Empty), describe(c, controls.Gold))
+	if len(g.study.Prepared.GoldConflicts[index]) == 0 && controls.Failure() == "" {
+		controls.Merged, err = g.merged(ctx, index)
+	}
+	g.grades.Controls = append(g.grades.Controls, controls)
 	return controls, err
+}
+
+// merged tests a case's two gold patches together. That git can merge them does not make them agree.
+func (g *grader) merged(ctx context.Context, index int) (*study.Verdict, error) {
+	c := g.study.Manifest.Cases[index]
+	changes, err := g.study.Gold(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	repo, commit := g.study.Base(c.Task)
+	patch, err := gold.Together(ctx, repo, commit, changes[0], changes[1])
+	if err != nil {
+		return nil, err
+	}
+	verdict, err := g.evaluate(ctx, fmt.Sprintf("case%02d-merged", index), index, []byte(patch))
+	if err == nil {
+		fmt.Fprintf(g.out, "  the two gold patches, merged: %s\n", describe(c, verdict))
+	}
+	return &verdict, err
 }
 
 func (g *grader) evaluate(ctx context.Context, name string, index int, patch []byte) (study.Verdict, error) {

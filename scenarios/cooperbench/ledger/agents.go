@@ -29,7 +29,7 @@ func countersOf(agent envelope.PeerID) []counter {
 			turns,
 			{"messages", "messages", "Assistant messages, one for each id", messages},
 			{"requests", "requests", "Main-loop request ids, without side requests, retries or subagents", requests},
-			{"tokens", "tokens", "Input, cache and output tokens of those messages", tokens},
+			{"tokens", "tokens", "Input, cache and output tokens of the main loop", tokens},
 		}
 	}
 	return []counter{
@@ -39,7 +39,7 @@ func countersOf(agent envelope.PeerID) []counter {
 		{"usage_updates", "updates", "Token updates whose running total grew", func(s *native.Session, in window) *float64 {
 			return count(usage(s, in))
 		}},
-		{"tokens", "tokens", "The growth of that total, which includes cached input", tokens},
+		{"tokens", "tokens", "The growth of the running token total, which includes cached input and is recorded after each tool", tokens},
 	}
 }
 

@@ -52,7 +52,7 @@ func contributionMeasures() []measure {
 		{Unit{"identifiers", "identifiers", "New to their file, by an agent's applied edit.", true}, everyArm, summed(func(c Contribution) int { return c.Identifiers })},
 		{Unit{"lost_identifiers", "identifiers", "Those that the submitted file lacks. A hint, since a rename counts too.", true}, everyArm, summed(func(c Contribution) int { return len(c.LostIdentifiers) })},
 		{Unit{"fragments", "lines", "Distinct lines that such edits added, and their author did not take back.", true}, everyArm, summed(func(c Contribution) int { return c.Fragments })},
-		{Unit{"lost_fragments", "lines", "Those that are nowhere in the submitted file.", true}, everyArm, summed(func(c Contribution) int { return len(c.LostFragments) })},
+		{Unit{"lost_fragments", "lines", "Lines that an agent's edits added, and that are nowhere in the submitted file. A hint of lost work, and no proof.", true}, everyArm, summed(func(c Contribution) int { return len(c.LostFragments) })},
 		{Unit{"unattributed_commands", "commands", "Shell commands after the assignment. What they wrote is nobody's contribution.", true}, everyArm, unseen(func(s *native.Session) (moments []envelope.Millis) {
 			for _, command := range s.Commands {
 				moments = append(moments, command.At)

@@ -83,7 +83,6 @@ func factMeasures() (all []measure) {
 }
 
 func hookMeasures() []measure {
-	claude := with(manifest.Claude)
 	summed := func(value func(event.HookTimes) float64) func(*subject) *float64 {
 		return fromEvents(func(s *subject) *float64 {
 			turns := active(s, s.Events.HookStats)
@@ -94,10 +93,10 @@ func hookMeasures() []measure {
 		})
 	}
 	return []measure{
-		{Unit{"hook_calls", "calls", "Claude's calls of the hub's hook, in the turns that ended in the active time.", true}, claude, summed(func(t event.HookTimes) float64 { return float64(t.N) })},
-		{Unit{"hook_startup_ms", "ms", "Their start-up, summed.", true}, claude, summed(func(t event.HookTimes) float64 { return t.StartupMs })},
-		{Unit{"hook_hub_ms", "ms", "The hub's own time for them, summed.", true}, claude, summed(func(t event.HookTimes) float64 { return t.HubMs })},
-		{Unit{"hook_claude_ms", "ms", "A hook's median duration as Claude timed it. It records only Stop hooks and those that print.", false}, claude, func(s *subject) *float64 {
+		{Unit{"hook_calls", "calls", "Claude's calls of the hub's hook, in the turns that ended in the active time. Only a turn-free hub times them.", true}, turnFree, summed(func(t event.HookTimes) float64 { return float64(t.N) })},
+		{Unit{"hook_startup_ms", "ms", "Their start-up, summed.", true}, turnFree, summed(func(t event.HookTimes) float64 { return t.StartupMs })},
+		{Unit{"hook_hub_ms", "ms", "The hub's own time for them, summed.", true}, turnFree, summed(func(t event.HookTimes) float64 { return t.HubMs })},
+		{Unit{"hook_claude_ms", "ms", "A hook's median duration as Claude timed it. It records only Stop hooks and those that print.", false}, with(manifest.Claude), func(s *subject) *float64 {
 			if s.Sessions[manifest.Claude] == nil {
 				return nil
 			}

@@ -31,6 +31,7 @@ type Ledger struct {
 type Attempt struct {
 	study.Key     `json:",embed"`
 	Features      [2]string `json:"features"`
+	Gold          study.Fit `json:"gold"`
 	GoldConflicts []string  `json:"goldConflicts"`
 	End           study.End `json:"end,omitzero"`
 	Valid         bool      `json:"valid"`
@@ -138,7 +139,8 @@ func (l *Ledger) add(ctx context.Context, s *study.Study) error {
 
 func (l *Ledger) enter(s *study.Study, grades *study.Grades, e *study.Evidence) *Attempt {
 	c := s.Manifest.Cases[e.Case]
-	a := &Attempt{Key: e.Key, Features: [2]string{c.Feature(0), c.Feature(1)}, GoldConflicts: s.Prepared.GoldConflicts[e.Case], Valid: e.Unavailable() == ""}
+	a := &Attempt{Key: e.Key, Features: [2]string{c.Feature(0), c.Feature(1)}, Valid: e.Unavailable() == ""}
+	a.Gold, a.GoldConflicts = s.Fit(grades, e.Case), s.Prepared.GoldConflicts[e.Case]
 	verdict, unavailable := grades.Of(e)
 	if a.Unavailable = unavailable; verdict != nil {
 		a.Passed = &verdict.Passed

@@ -19,7 +19,7 @@ type Summary struct {
 	// Unavailable counts by reason the attempts that are outside the scores.
 	Unavailable map[string]int `json:"unavailable"`
 	Score       Score          `json:"score"`
-	// CleanGold and ConflictingGold split Score by whether the pair's gold patches merge.
+	// CleanGold and ConflictingGold split Score by whether the pair's gold patches merge and pass.
 	CleanGold       Score           `json:"cleanGold"`
 	ConflictingGold Score           `json:"conflictingGold"`
 	Measures        map[string]Stat `json:"measures"`
@@ -78,7 +78,7 @@ func (s *Summary) count(a *Attempt) {
 		return
 	}
 	part := &s.CleanGold
-	if len(a.GoldConflicts) > 0 {
+	if a.Gold != study.Merge {
 		part = &s.ConflictingGold
 	}
 	passed := len(only(a.Passed[:], func(passed bool) bool { return passed }))

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"ahub/protocol/envelope"
@@ -37,6 +38,8 @@ type Part struct {
 	// Partner is told its plan by message, if that is how the arm settles overlaps.
 	Partner envelope.PeerID
 	Random  *rand.Rand
+	// Writing is shared with the other agent. Two clients that rewrite a file in the same instant lose one edit, and a script cannot mend that.
+	Writing *sync.Mutex
 }
 
 // ProbeCue starts the message that asks for the probe.
@@ -78,7 +81,15 @@ func Start(ctx context.Context, part Part) *mockmodel.Model {
 
 // do gives a step after a seeded pause, and returns what the client made of it.
 func (p *player) do(step mockmodel.Step) string {
-	step.Delay += minThought + time.Duration(p.Random.Int64N(int64(maxThought-minThought)))
+	step.Delay += p.thought()
+	return p.give(step)
+}
+
+func (p *player) thought() time.Duration {
+	return minThought + time.Duration(p.Random.Int64N(int64(maxThought-minThought)))
+}
+
+func (p *player) give(step mockmodel.Step) string {
 	p.stopped = p.stopped || !p.yield(step)
 	return p.request.News()
 }
@@ -136,31 +147,38 @@ func (p *player) work(ctx context.Context, task envelope.TaskID, changes []gold.
 	return nil
 }
 
-// edit reads the file again and retries when the other agent has got in between.
+// edit reads the file again and retries when the client refuses, as Claude Code may after the other agent's edit.
 func (p *player) edit(ctx context.Context, change gold.Change, step int) error {
 	path := filepath.Join(p.Dir, change.Path)
 	for try := range maxTries {
 		if _, err := os.Stat(path); err == nil && (step == 0 || try > 0) {
 			p.do(p.tools.read(path))
 		}
-		current, _ := os.ReadFile(path) // a missing file is empty
-		next, err := change.Apply(ctx, step, string(current))
-		var call mockmodel.Step
-		switch {
-		case err != nil:
+		time.Sleep(p.thought())
+		if made, err := p.write(ctx, path, change, step); made || err != nil {
 			return err
-		case change.Deleted:
-			call = p.tools.remove(path)
-		case len(current) == 0:
-			call = p.tools.create(path, next)
-		case next == string(current):
-			return nil
-		default:
-			call = p.tools.replace(path, gold.Between(string(current), next))
-		}
-		if !p.tools.failed(p.do(call)) {
-			return nil
 		}
 	}
 	return fmt.Errorf("%d tries to edit %s failed", maxTries, change.Path)
+}
+
+func (p *player) write(ctx context.Context, path string, change gold.Change, step int) (made bool, err error) {
+	p.Writing.Lock()
+	defer p.Writing.Unlock()
+	current, _ := os.ReadFile(path) // a missing file is empty
+	next, err := change.Apply(ctx, step, string(current))
+	var call mockmodel.Step
+	switch {
+	case err != nil:
+		return false, err
+	case change.Deleted:
+		call = p.tools.remove(path)
+	case len(current) == 0:
+		call = p.tools.create(path, next)
+	case next == string(current):
+		return true, nil
+	default:
+		call = p.tools.replace(path, gold.Between(string(current), next))
+	}
+	return !p.tools.failed(p.give(call)), nil
 }

@@ -58,7 +58,7 @@ func Heading(l *ledger.Ledger) []string {
 	}
 	lines := []string{fmt.Sprintf("%s: %d attempts planned, %d missing. %s", l.Manifest, len(l.Attempts), len(l.Missing), grading)}
 	if l.Models == study.Replay {
-		lines = append(lines, l.Label, "Where the gold patches conflict the script keeps both sides, so a failure there is neither the hub's nor an agent's.")
+		lines = append(lines, l.Label, "The script resolves nothing, so it may fail where the gold patches conflict, and does where they merge but clash in the tests.")
 	}
 	return lines
 }
@@ -98,15 +98,12 @@ func attempts(l *ledger.Ledger) Table {
 	t := Table{"Attempts", [][]string{{"features", "gold patches", "repeat", "arm", "end", "active s", "tests"}}}
 	words := map[bool]string{true: "pass", false: "fail"}
 	for _, a := range l.Attempts {
-		tests, patches := "unavailable", "merge"
+		tests := "unavailable"
 		if a.Passed != nil {
 			tests = words[a.Passed[0]] + ", " + words[a.Passed[1]]
 		}
-		if len(a.GoldConflicts) > 0 {
-			patches = "conflict"
-		}
 		if a.End != "" {
-			t.Rows = append(t.Rows, []string{strings.Join(a.Features[:], " "), patches, strconv.Itoa(a.Repeat), string(a.Arm), string(a.End), number(a.Measures["active_s"]), tests})
+			t.Rows = append(t.Rows, []string{strings.Join(a.Features[:], " "), string(a.Gold), strconv.Itoa(a.Repeat), string(a.Arm), string(a.End), number(a.Measures["active_s"]), tests})
 		}
 	}
 	return t
@@ -131,7 +128,7 @@ func scores(l *ledger.Ledger) Table {
 		armNames(l),
 		byArm(l, "both features pass", func(s ledger.Summary) string { return solved(s.Score) }),
 		byArm(l, "where gold merges", func(s ledger.Summary) string { return solved(s.CleanGold) }),
-		byArm(l, "where gold conflicts", func(s ledger.Summary) string { return solved(s.ConflictingGold) }),
+		byArm(l, "where it conflicts or clashes", func(s ledger.Summary) string { return solved(s.ConflictingGold) }),
 		byArm(l, "planned", func(s ledger.Summary) string { return strconv.Itoa(s.Planned) }),
 		byArm(l, "completed", func(s ledger.Summary) string { return strconv.Itoa(s.Completed) }),
 		byArm(l, "paired", func(s ledger.Summary) string { return strconv.Itoa(s.Paired) }),

@@ -37,6 +37,8 @@ type Controls struct {
 	Case  int     `json:"case"`
 	Empty Verdict `json:"empty"`
 	Gold  Verdict `json:"gold"`
+	// Merged is of the case's own two gold patches, if git merges them. It gates nothing.
+	Merged *Verdict `json:"merged,omitzero"`
 }
 
 // Failure says which control went wrong, or returns "".
@@ -106,7 +108,9 @@ func (s *Study) Grades() (*Grades, error) {
 	}
 	var verdicts []Verdict
 	for _, controls := range grades.Controls {
-		verdicts = append(verdicts, controls.Empty, controls.Gold)
+		if verdicts = append(verdicts, controls.Empty, controls.Gold); controls.Merged != nil {
+			verdicts = append(verdicts, *controls.Merged)
+		}
 	}
 	for _, score := range grades.Scores {
 		verdicts = append(verdicts, score.Verdict)
@@ -122,6 +126,28 @@ func (s *Study) Grades() (*Grades, error) {
 		}
 	}
 	return &grades, nil
+}
+
+// Fit is how a case's two gold patches go together.
+type Fit string
+
+// The fits.
+const (
+	Merge    Fit = "merge"
+	Conflict Fit = "conflict"
+	Clash    Fit = "clash" // git merges them, and then the tests fail
+)
+
+// Fit can tell a Clash only for a case that is graded.
+func (s *Study) Fit(grades *Grades, caseIndex int) Fit {
+	switch {
+	case len(s.Prepared.GoldConflicts[caseIndex]) > 0:
+		return Conflict
+	case slices.ContainsFunc(grades.Controls, func(c Controls) bool { return c.Case == caseIndex && c.Merged != nil && !c.Merged.Both() }):
+		return Clash
+	default:
+		return Merge
+	}
 }
 
 // Of returns an attempt's verdict, or else why it has none.
