@@ -26,6 +26,16 @@ func decode(node hujson.Value, of reflect.Type, tag reflect.StructTag) (value re
 	if value.CanInt() || value.CanFloat() {
 		return value, decodeNumber(plain.Pack(), value, tag)
 	}
+	if list, ok := node.Value.(*hujson.Array); ok && of == reflect.TypeFor[[]int]() {
+		for _, element := range list.Elements {
+			number, wanted := decode(element, of.Elem(), tag)
+			if wanted != "" {
+				return value, describe(of)
+			}
+			value = reflect.Append(value, number)
+		}
+		return value, ""
+	}
 	if spelling.Garbled(string(plain.Pack())) {
 		return value, "readable by saving the file as UTF-8"
 	}

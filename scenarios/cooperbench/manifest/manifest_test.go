@@ -59,7 +59,7 @@ func TestTheShippedManifestsDifferOnlyInTheirArms(t *testing.T) {
 
 func TestAManifestAsPeopleSaveItIsTheSame(t *testing.T) {
 	m, text := load(t, "python-4")
-	saved := "\ufeff// our study\r\n" + strings.NewReplacer("\n", "\r\n", "wall_limit_s", "wallLimitS", "solo-codex", "Solo_Codex", "[1, 6]", "[1, 6,]").Replace(text)
+	saved := "\ufeff// our study\r\n" + strings.NewReplacer("\n", "\r\n", "wall_limit_s", "wallLimitS", "solo-codex", "Solo_Codex", "[1, 6]", "[1.0, 6,]").Replace(text)
 	if read, err := Parse("m.json", []byte(saved)); err != nil || read.Sum() != m.Sum() {
 		t.Errorf("it reads differently (%v)", err)
 	}
