@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"strings"
 	"testing"
 
 	"ahub/protocol/control"
@@ -51,4 +52,16 @@ func TestAChangeBetweenAFirstReadAndItsReportIsShown(t *testing.T) {
 		b.sees(credit, "+meanwhile;", "+later;", "!+by b;")
 		b.seesNothing()
 	}
+}
+
+func TestLinesThatWereReadBeforeTheirEditReportedCountAsSeen(t *testing.T) {
+	s, a, b := apart(t, noLimits)
+	head, edit := s.text(shared), replacement(shared, "base 1.1;\n", "base 1.1;\nby a;\n")
+	a.beginTool(shared)
+	s.shell("a", shared, strings.Replace(head, edit.Replace[0].Old, edit.Replace[0].New, 1))
+	b.readFile(shared, true)
+	a.endTool(edit)
+	b.overwrite(shared, head+"by b;\n")
+	s.settle()
+	want(t, "cases", len(s.lost()), 0)
 }

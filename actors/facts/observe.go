@@ -49,7 +49,7 @@ func (a *Actor) boundary(s *engine.Step, call msg.Call, w *watcher, b control.Bo
 	if !a.private {
 		paths = a.watchlist(w)
 		// Outside turn-free mode a file matters only once a task's lines may be in it.
-		if a.TurnFree || b.Read == nil && a.taskOf(w.id, "") != 0 {
+		if a.TurnFree || b.Read == nil && a.taskOf(w.id, "") != 0 || b.Read != nil && a.beingEdited(b.Read.Path) {
 			paths = distinct(append(paths, handled...))
 		}
 	}
@@ -58,6 +58,18 @@ func (a *Actor) boundary(s *engine.Step, call msg.Call, w *watcher, b control.Bo
 		return
 	}
 	a.conclude(s, l)
+}
+
+// beingEdited reports whether a running tool is to edit a file, which may so have lines that nobody has reported yet.
+func (a *Actor) beingEdited(path string) bool {
+	for _, w := range a.peers {
+		for _, call := range w.tools {
+			if _, edits := call.seqs[path]; edits {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // relative rewrites the paths of b as tasks name them, and returns them all.
