@@ -65,3 +65,14 @@ func TestLinesThatWereReadBeforeTheirEditReportedCountAsSeen(t *testing.T) {
 	s.settle()
 	want(t, "cases", len(s.lost()), 0)
 }
+
+func TestAFirstReadOfAPartDoesNotHideAnotherMembersEdit(t *testing.T) {
+	s := newStage(t, turnFree)
+	a, b := s.verified("a"), s.verified("b")
+	a.claim("src")
+	b.claim("src")
+	a.add(1, "by a;")
+	b.readFile(shared, false)
+	b.sees("Edited by another member; read them if they matter to you: " + shared)
+	b.seesNothing()
+}

@@ -96,7 +96,7 @@ func (a *Actor) describe(d *draft, w *watcher, f *file) {
 		// A diff against HEAD would show what happened before anybody watched, and credit nobody.
 		d.name(f, "Changed or new under a shared directory")
 		return
-	case v == nil && a.broughtIn(w.id, f.path):
+	case (v == nil || f.editedUpTo(v.skipped, w.id)) && a.broughtIn(w.id, f.path):
 		d.name(f, "Edited by another member")
 		return
 	case v == nil:

@@ -75,7 +75,7 @@ func (w *watcher) read(f *file, read *control.Read) {
 	}
 	// A view that it has seen nothing of may have been started after the read, even by this look.
 	first := v.seen == ""
-	if v.seen = text; change.Same(text, f.current.text) {
+	if v.seen, v.skipped = text, 0; change.Same(text, f.current.text) {
 		v.base, v.seq = f.current, f.seq
 		return
 	}
@@ -156,7 +156,7 @@ func (v *view) advance(t *transition, edit control.Edit) {
 		return
 	}
 	if !change.Quotes(edit) {
-		v.seen = t.after.text
+		v.seen, v.skipped = t.after.text, 0
 	}
 	if !change.Quotes(edit) || v.base.equals(t.before) {
 		v.base, v.seq = t.after, t.seq

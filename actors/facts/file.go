@@ -98,6 +98,11 @@ func (f *file) authors(seq int) (authors []envelope.PeerID, unknown bool) {
 	return authors, unknown
 }
 
+// editedUpTo reports whether a transition up to seq is credited to somebody other than peer.
+func (f *file) editedUpTo(seq int, peer envelope.PeerID) bool {
+	return slices.ContainsFunc(f.transitions, func(t *transition) bool { return t.seq <= seq && t.by != "" && t.by != peer })
+}
+
 // prune forgets the files that nothing refers to, once there are enough of them.
 func (a *Actor) prune() {
 	needed := len(a.alarm.lines)

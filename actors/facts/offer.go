@@ -132,6 +132,7 @@ func (a *Actor) acknowledge(s *engine.Step, w *watcher, id string) {
 		} else if shown.seq > v.seq {
 			v.base, v.seq = shown.base, shown.seq
 		}
+		v.skipped = 0
 		if v.tell(o.lines[path], o.n); slices.Contains(w.listed, path) || slices.Contains(w.kept, path) {
 			a.keep(w, path)
 		}

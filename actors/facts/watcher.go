@@ -50,6 +50,8 @@ type view struct {
 	seq  int      // the transitions up to here are in base
 	// ownSeq is the newest transition by the peer itself that could not be put into base.
 	ownSeq int
+	// skipped is the transitions that base started after, until the peer reads the file whole or is told of it.
+	skipped int
 	// seen is the last text that it read or wrote whole; base may be only a starting point.
 	seen string
 	told map[string]int // other lines that it was shown, each with the count of its offers then
@@ -175,7 +177,7 @@ func (a *Actor) untrack(w *watcher, path string) {
 // start gives a peer its first view of a file: as it is now, of which it has seen nothing.
 func (w *watcher) start(f *file) {
 	if w.views[f.path] == nil {
-		w.views[f.path] = &view{base: f.current, seq: f.seq}
+		w.views[f.path] = &view{base: f.current, seq: f.seq, skipped: f.seq}
 	}
 }
 
