@@ -22,7 +22,7 @@ lint: $(GOLANGCI)
 
 # BENCH is a regular expression that picks benchmarks by name.
 bench: build
-	CGO_ENABLED=0 go build -o bin/ ./scenarios/bench ./scenarios/bench/empty
+	CGO_ENABLED=0 go build -o bin/ ./scenarios/bench ./scenarios/bench/empty ./scenarios/bench/echo
 	CGO_ENABLED=0 go -C scenarios/bench/jetstream build -o $(CURDIR)/bin/
 	bin/bench -run '$(BENCH)'
 

@@ -41,14 +41,14 @@ func startTeam(ctx context.Context, finished int) *team {
 			t.approve()
 		}
 		t.proposed++
-		console.do(t.proposal([]envelope.PeerID{"owner", "reviewer"}[i%2]))
+		console.do(proposal(t.proposed, []envelope.PeerID{"owner", "reviewer"}[i%2]))
 	}
 	t.readMail()
 	return t
 }
 
-func (t *team) proposal(owner envelope.PeerID) control.Propose {
-	dir := fmt.Sprintf("src/part%d", t.proposed)
+func proposal(part int, owner envelope.PeerID) control.Propose {
+	dir := fmt.Sprintf("src/part%d", part)
 	return control.Propose{
 		Title: "Validate the input of " + dir, Detail: "Reject empty and oversized values, and name the field in the error.",
 		Owner: owner, Plan: record.Plan{Paths: []string{dir + "/input.go", dir + "/input_test.go"}, Symbols: []string{dir + ".Validate"}},
@@ -57,9 +57,7 @@ func (t *team) proposal(owner envelope.PeerID) control.Propose {
 
 func (t *team) propose() {
 	t.proposed++
-	var task control.TaskResult
-	check(codec.Unmarshal(t.reviewer.do(t.proposal("owner")), &task))
-	t.current = task.ID
+	t.current = decode[control.TaskResult](t.reviewer.do(proposal(t.proposed, "owner"))).ID
 }
 
 func (t *team) finish() {
@@ -72,15 +70,8 @@ func (t *team) approve() {
 }
 
 func (t *team) readMail() {
-	for _, peer := range []*connection{t.owner, t.reviewer} {
-		for {
-			var taken control.Taken
-			if check(codec.Unmarshal(peer.do(control.Take{Route: record.RouteInbox}), &taken)); taken.Delivery == nil {
-				break
-			}
-			peer.do(control.Receipt{Delivery: taken.Delivery.ID, Outcome: control.Finished})
-		}
-	}
+	t.owner.readMail()
+	t.reviewer.readMail()
 }
 
 func benchBoard(ctx context.Context) {

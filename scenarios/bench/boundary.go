@@ -37,7 +37,7 @@ func benchBoundary(ctx context.Context) {
 
 	named := []string{longFile, "absent.txt"}
 	for i := len(named); i < coveredFiles; i++ {
-		named = append(named, fmt.Sprintf("d0/d%d/%d.txt", i/50, i))
+		named = append(named, filledPath(i))
 	}
 	countProcesses(ctx, small, named)
 	inSmall, inLarge := small.formCohort(ctx, named), large.formCohort(ctx, named)

@@ -47,16 +47,13 @@ func startWatchedTeam(ctx context.Context, tasks int) *watchedTeam {
 	check(codec.Unmarshal(t.console.do(control.OpenUI{Token: true}), &access))
 	t.awaited.Store(new([]byte(`"kind":"snapshot"`)))
 	for range cockpits {
-		socket, _, err := websocket.Dial(ctx, access.Origin+cockpit.MuxPath, &websocket.DialOptions{Subprotocols: []string{cockpit.Subprotocol, cockpit.BearerPrefix + access.Token}})
-		check(err)
-		go t.watch(ctx, socket)
+		go t.watch(ctx, dialStream(ctx, access, cockpit.MuxPath))
 		<-t.arrivals
 	}
 	return t
 }
 
 func (t *watchedTeam) watch(ctx context.Context, socket *websocket.Conn) {
-	socket.SetReadLimit(-1)
 	for seen := (*[]byte)(nil); ; {
 		_, frame, err := socket.Read(ctx)
 		if err != nil {

@@ -30,19 +30,28 @@ type hub struct {
 }
 
 func startHub(ctx context.Context) *hub {
-	h := &hub{root: must(os.MkdirTemp("", "ahub-bench"))}
-	check(os.Mkdir(filepath.Join(h.root, ".agenthub"), 0o755))
+	return startHubIn(ctx, must(os.MkdirTemp("", "ahub-bench")))
+}
+
+func startHubIn(ctx context.Context, root string) *hub {
+	h := &hub{root: root}
+	check(os.MkdirAll(filepath.Join(h.root, ".agenthub"), 0o755))
 	check(os.WriteFile(filepath.Join(h.root, ".agenthub/config.json"), []byte(limitsOff), 0o600))
 	check(exec.CommandContext(ctx, "git", "init", "-q", h.root).Run())
 	h.run(ctx, "up")
 	return h
 }
 
-func (h *hub) close(ctx context.Context) {
+func (h *hub) stop(ctx context.Context) {
 	for _, closer := range h.closers {
 		_ = closer.Close()
 	}
+	h.closers = nil
 	h.run(context.WithoutCancel(ctx), "kill")
+}
+
+func (h *hub) close(ctx context.Context) {
+	h.stop(ctx)
 	check(os.RemoveAll(h.root))
 }
 
@@ -57,11 +66,18 @@ func (h *hub) run(ctx context.Context, args ...string) []byte {
 	return must(h.command(ctx, "ahub", args...).Output())
 }
 
-// anonymousMB reads the daemon's anonymous memory, which only Linux tells.
-func (h *hub) anonymousMB(ctx context.Context) (float64, error) {
-	var status control.Status
-	check(codec.Unmarshal(h.run(ctx, "status", "--json"), &status))
-	report, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", status.PID))
+func (h *hub) status(ctx context.Context) control.Status {
+	return decode[control.Status](h.run(ctx, "status", "--json"))
+}
+
+func decode[T any](encoded []byte) (value T) {
+	check(codec.Unmarshal(encoded, &value))
+	return value
+}
+
+// anonymousMB reads the anonymous memory of a process, which only Linux tells.
+func anonymousMB(pid int) (float64, error) {
+	report, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, figure, _ := strings.Cut(string(report), "RssAnon:")
 	var kiB float64
 	_, scanErr := fmt.Sscan(figure, &kiB)
@@ -93,8 +109,16 @@ func (c *connection) do(command control.Command) codec.Raw {
 }
 
 func (c *connection) send(op string, args codec.Raw) codec.Raw {
+	c.write(op, args)
+	return c.read()
+}
+
+func (c *connection) write(op string, args codec.Raw) {
 	c.id.Seq++
 	must(fmt.Fprintf(c.socket, `{"n":%d,"op":%q,"id":{"caller":%q,"seq":%d},"args":%s}`+"\n", c.id.Seq, op, c.id.Caller, c.id.Seq, []byte(args)))
+}
+
+func (c *connection) read() codec.Raw {
 	var reply control.Reply
 	if check(codec.Unmarshal(must(c.lines.ReadBytes('\n')), &reply)); reply.Error != nil {
 		check(reply.Error)
@@ -102,33 +126,12 @@ func (c *connection) send(op string, args codec.Raw) codec.Raw {
 	return reply.Result
 }
 
-// mcpClient speaks JSON-RPC to an `ahub mcp` process.
-type mcpClient struct {
-	in    io.Writer
-	out   *bufio.Reader
-	calls int
+func (c *connection) take() *control.Delivery {
+	return decode[control.Taken](c.do(control.Take{Route: record.RouteInbox})).Delivery
 }
 
-func (h *hub) startMCP(ctx context.Context, peer string) *mcpClient {
-	server := h.command(ctx, "ahub", "mcp", "--peer", peer)
-	in := must(server.StdinPipe())
-	c := &mcpClient{in: in, out: bufio.NewReader(must(server.StdoutPipe()))}
-	check(server.Start())
-	h.closers = append(h.closers, in)
-	must(fmt.Fprintln(in, `{"jsonrpc":"2.0","id":0,"method":"initialize","params":`+
-		`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`))
-	c.result("serverInfo")
-	must(fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`))
-	return c
-}
-
-func (c *mcpClient) call(tool, arguments string) {
-	c.calls++
-	must(fmt.Fprintf(c.in, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`+"\n", c.calls, tool, arguments))
-}
-
-func (c *mcpClient) result(expected string) {
-	if line := must(c.out.ReadString('\n')); !strings.Contains(line, expected) {
-		check(fmt.Errorf("expected %q in %s", expected, line))
+func (c *connection) readMail() {
+	for delivery := c.take(); delivery != nil; delivery = c.take() {
+		c.do(control.Receipt{Delivery: delivery.ID, Outcome: control.Finished})
 	}
 }

@@ -42,13 +42,18 @@ func sendRate(ctx context.Context, bodyBytes int) float64 {
 	}
 	send := control.Send{To: []envelope.PeerID{"reader"}, Text: strings.Repeat("x", bodyBytes)}
 	args := must(codec.Marshal(send))
+	return rate(connections, func(c *connection) { c.send(send.Op(), args) })
+}
+
+// rate has each client repeat an exchange, all at once, and returns how many they finish in a second.
+func rate[Client any](clients []Client, exchange func(Client)) float64 {
 	var running sync.WaitGroup
 	var acknowledged atomic.Int64
 	began := time.Now()
-	for _, c := range connections {
+	for _, c := range clients {
 		running.Go(func() {
 			for time.Since(began) < sendSpan {
-				c.send(send.Op(), args)
+				exchange(c)
 				acknowledged.Add(1)
 			}
 		})
@@ -92,9 +97,14 @@ func benchInbox(ctx context.Context) {
 
 func reportIdleMemory(ctx context.Context, h *hub, what string) {
 	time.Sleep(25 * time.Second)
-	if megabytes, err := h.anonymousMB(ctx); err != nil {
-		report(what, "not measured: "+err.Error(), "", false)
-	} else {
-		report(what, fmt.Sprintf("%.1f MB anonymous", megabytes), "15 MB", megabytes <= 15)
+	megabytes, err := anonymousMB(h.status(ctx).PID)
+	reportMemory(what, megabytes, err, 15)
+}
+
+func reportMemory(what string, megabytes float64, unmeasured error, targetMB float64) {
+	if unmeasured != nil {
+		report(what, "not measured: "+unmeasured.Error(), "", false)
+		return
 	}
+	report(what, fmt.Sprintf("%.1f MB anonymous", megabytes), fmt.Sprint(targetMB, " MB"), megabytes <= targetMB)
 }

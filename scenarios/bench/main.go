@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	binDir = flag.String("bin", "bin", "the directory that holds ahub, empty and jetstream")
+	binDir = flag.String("bin", "bin", "the directory that holds ahub, empty, echo and jetstream")
 	only   = flag.String("run", "", "run only the benchmarks whose names match this")
 )
 
@@ -29,7 +29,9 @@ var benchmarks = []struct {
 	{"hook", benchHook},
 	{"sends", benchSends},
 	{"inbox", benchInbox},
+	{"mcp", benchMCP},
 	{"cli", benchCLI},
+	{"large", benchLarge},
 	{"snapshot", benchSnapshot},
 	{"boundary", benchBoundary},
 	{"board", benchBoard},

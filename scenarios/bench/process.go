@@ -6,7 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
+
+const readyTarget = 100 * time.Millisecond
 
 // hookRun runs whole hook processes of the peer claude.
 type hookRun struct {
@@ -33,7 +36,10 @@ func (h *hub) newHookRun(ctx context.Context) hookRun {
 }
 
 func (r hookRun) measure(what string, target float64) {
-	times := alternate(1000, func() { r.run("ahub", "hook") }, func() { r.run("empty") })
+	reportBesideEmpty(what, alternate(1000, func() { r.run("ahub", "hook") }, func() { r.run("empty") }), target)
+}
+
+func reportBesideEmpty(what string, times []time.Duration, target float64) {
 	ratio := float64(times[0]) / float64(times[1])
 	report(what, fmt.Sprintf("%.2f ms, empty Go program %.2f ms: %.2fx", ms(times[0]), ms(times[1]), ratio), fmt.Sprint(target, "x"), ratio <= target)
 }
@@ -64,9 +70,8 @@ func benchCLI(ctx context.Context) {
 	h.attach(ctx, "a")
 	for _, args := range [][]string{{"status"}, {"say", "@a", "hello"}, {"task", "propose", "a task"}} {
 		times := alternate(100, func() { h.run(ctx, args...) }, func() { must(h.command(ctx, "empty").Output()) })
-		report("ahub "+strings.Join(args, " "),
-			fmt.Sprintf("%.2f ms, empty Go program %.2f ms: %.2fx", ms(times[0]), ms(times[1]), float64(times[0])/float64(times[1])), "", true)
+		reportBesideEmpty("ahub "+strings.Join(args, " "), times, 6)
 	}
 	times := alternate(20, func() { h.run(ctx, "kill") }, func() { h.run(ctx, "up") })
-	report("ahub up", fmt.Sprintf("%.0f ms", ms(times[1])), "", true)
+	report("ahub up", fmt.Sprintf("%.0f ms", ms(times[1])), readyTarget.String(), times[1] <= readyTarget)
 }

@@ -29,12 +29,14 @@ func (h *hub) git(ctx context.Context, args ...string) {
 	check(git.Run())
 }
 
+func filledPath(i int) string { return fmt.Sprintf("d%d/d%d/%d.txt", i/1000, i/50, i) }
+
 // fill commits that many files, 50 to a directory, and a denied one.
 func (h *hub) fill(ctx context.Context, files int) {
 	for i := range files {
-		dir := filepath.Join(h.root, fmt.Sprintf("d%d/d%d", i/1000, i/50))
-		check(os.MkdirAll(dir, 0o755))
-		check(os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".txt")), fmt.Appendf(nil, "file %d\n", i%1000), 0o644))
+		file := filepath.Join(h.root, filledPath(i))
+		check(os.MkdirAll(filepath.Dir(file), 0o755))
+		check(os.WriteFile(file, fmt.Appendf(nil, "file %d\n", i%1000), 0o644))
 	}
 	check(os.WriteFile(filepath.Join(h.root, ".env"), []byte("A=1\n"), 0o600))
 	time.Sleep(1100 * time.Millisecond) // git reads a file that is as new as its index every time
