@@ -112,14 +112,13 @@ func run(args []string) error {
 	} else if args[0] == "--version" {
 		args[0] = "version"
 	}
-	var commands cli
-	parser, err := kong.New(&commands,
-		only(args[0]),
+	commands, flags := grammarFor(args[0])
+	parser, err := kong.New(commands,
 		kong.Name("ahub"),
 		kong.Description(description),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, FlagsLast: true, WrapUpperBound: 110}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Bind(&commands.globals),
+		kong.Bind(flags),
 	)
 	if err != nil {
 		return err
@@ -137,21 +136,17 @@ func run(args []string) error {
 	return parsed.Run(parser)
 }
 
-// only leaves every other command out of the grammar, since building it all takes longer than most of them run.
-func only(command string) kong.Option {
-	var others []string
-	named := false
-	for field := range reflect.TypeFor[cli]().Fields() {
-		if strings.ToLower(field.Name) == command && !field.Anonymous {
-			named = true
-		} else if !field.Anonymous {
-			others = append(others, field.Name)
-		}
+// grammarFor leaves every other command out, since reading all their tags takes longer than most of them run.
+func grammarFor(command string) (grammar any, flags *globals) {
+	field, named := reflect.TypeFor[cli]().FieldByNameFunc(func(name string) bool {
+		return strings.EqualFold(name, strings.ReplaceAll(command, "-", ""))
+	})
+	if _, isCommand := field.Tag.Lookup("cmd"); !named || !isCommand || command == "help" {
+		whole := new(cli)
+		return whole, &whole.globals
 	}
-	if !named || command == "help" {
-		return kong.IgnoreFields()
-	}
-	return kong.IgnoreFields(`^cli\.(` + strings.Join(others, "|") + `)$`)
+	part := reflect.New(reflect.StructOf([]reflect.StructField{{Name: "Flags", Type: reflect.TypeFor[globals](), Tag: `embed:""`}, field}))
+	return part.Interface(), part.Elem().Field(0).Addr().Interface().(*globals)
 }
 
 func helpCommand(parsed *kong.Context) string {

@@ -40,7 +40,7 @@ const (
 	envClaudePID = "CLAUDE_PID"
 	deadlineMs   = 1500
 	redialMs     = 250
-	chunkBytes   = 1 << 10 // holds most payloads and replies; each fresh page shows in the hook's time
+	chunkBytes   = 1 << 10 // holds most replies; each fresh page shows in the hook's time
 )
 
 func init() {
@@ -74,14 +74,17 @@ func Answer(mode Mode) int {
 	h.claude, _ = cutNumber([]byte(os.Getenv(envClaudePID)))
 	var started syscall.Timeval
 	_ = syscall.Gettimeofday(&started)
-	payload, fits := readPayload() // even with no hub, or the client sees a broken pipe
+	header := "hook " + digits(Version) + " " + string(mode) + " " + os.Getenv(locate.EnvPeer) + " " + os.Getenv(locate.EnvSession) +
+		" " + digits(h.claude) + " " + digits(started.Nano()/1e6) + " "
+	room := len(header + digits(MaxPayloadBytes) + "\n")
+	buffer, fits := readPayload(room) // even with no hub, or the client sees a broken pipe
 	root, err := locate.Root()
 	if !fits || err != nil {
 		return 0
 	}
-	header := "hook " + digits(Version) + " " + string(mode) + " " + os.Getenv(locate.EnvPeer) + " " + os.Getenv(locate.EnvSession) +
-		" " + digits(h.claude) + " " + digits(started.Nano()/1e6) + " " + digits(int64(len(payload))) + "\n"
-	h.request = append([]byte(header), payload...)
+	header += digits(int64(len(buffer)-room)) + "\n"
+	h.request = buffer[room-len(header):]
+	copy(h.request, header)
 	for {
 		status, answered := h.ask(root)
 		if answered || !h.keepsWaiting() {
@@ -127,18 +130,20 @@ func (h *hook) ask(root string) (status int, answered bool) {
 	return status, true
 }
 
-func readPayload() (payload []byte, fits bool) {
-	chunk := make([]byte, chunkBytes)
-	for {
-		n, err := os.Stdin.Read(chunk)
-		if len(payload) <= MaxPayloadBytes {
-			payload = append(payload, chunk[:n]...)
-		}
-		if n == len(chunk) && n < 1<<20 {
-			chunk = make([]byte, 8*n)
+// readPayload returns standard input, after room bytes that are left free. The buffer is mapped
+// at its full size, since only the pages that are touched cost time, and growing one touches more.
+func readPayload(room int) (buffer []byte, fits bool) {
+	buffer, err := syscall.Mmap(-1, 0, room+MaxPayloadBytes+1, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
+	if err != nil {
+		return nil, false
+	}
+	for end, fits := room, true; ; {
+		n, err := os.Stdin.Read(buffer[end:])
+		if end += n; end == len(buffer) {
+			end, fits = room, false
 		}
 		if err != nil {
-			return payload, len(payload) <= MaxPayloadBytes
+			return buffer[:end], fits
 		}
 	}
 }
