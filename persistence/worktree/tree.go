@@ -8,8 +8,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 )
@@ -23,8 +21,9 @@ type Tree struct {
 	newHash    func() hash.Hash
 	deny       Denylist
 
-	memory atomic.Pointer[memory]
-	survey atomic.Pointer[survey]
+	memory   atomic.Pointer[memory]
+	survey   atomic.Pointer[survey]
+	verdicts atomic.Pointer[verdicts]
 }
 
 // Open fails unless dir lies in a git work tree.
@@ -45,19 +44,12 @@ func Open(ctx context.Context, dir string, deny Denylist) (*Tree, error) {
 	t.prefix, t.repository, t.index = facts[2], facts[3], facts[4]
 	t.memory.Store(&memory{})
 	t.survey.Store(&survey{})
+	t.verdicts.Store(&verdicts{})
 	return t, nil
 }
 
 // SharesRepository reports whether both are work trees of one repository.
 func (t *Tree) SharesRepository(other *Tree) bool { return t.repository == other.repository }
-
-// Dirty returns the uncommitted files, sorted: all of them, or at least those at or below the given paths.
-func (t *Tree) Dirty(ctx context.Context, below ...string) ([]string, error) {
-	below = slices.DeleteFunc(slices.Clone(below), func(path string) bool { return !filepath.IsLocal(path) })
-	found, err := t.status(ctx, call{args: pathspecs(below)})
-	slices.Sort(found.dirty)
-	return slices.Compact(found.dirty), err
-}
 
 // status is what `git status` says, without the denied paths.
 type status struct {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -17,6 +18,7 @@ import (
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
+	"ahub/protocol/record"
 )
 
 // placeholders make what a probe needs, and stand for its id.
@@ -83,6 +85,11 @@ func commandProbes(ctx context.Context) (probes []probe) {
 		}})
 	}
 	return append(probes,
+		probe{"ahub status, after an edit of a claimed file", true, func(s *side) func() {
+			check(os.WriteFile(filepath.Join(s.root, filledPath(0)), fmt.Appendln(nil, "edit", s.serial), 0o644))
+			s.console.do(control.Accept{Task: s.offer("worker"), Plan: record.Plan{Paths: []string{filledPath(0)}}})
+			return func() { expect(string(s.run(ctx, "status")), filledPath(0)) }
+		}},
 		probe{"ahub undo TURN --yes", false, func(s *side) func() {
 			s.turn(ctx)
 			turn := decode[control.Turns](s.console.do(control.ListTurns{Limit: 1})).Turns[0]
