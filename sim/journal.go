@@ -18,6 +18,7 @@ func (w *witness) rowStored(row *record.Row) {
 	handedOver := row.HandOver != nil && (was == nil || was.HandOver == nil || was.HandOver.Seq != row.HandOver.Seq)
 	if w.checkStaleness(row, handedOver); handedOver {
 		w.checkQuota(row)
+		w.checkDraining(row)
 	}
 	w.rows[row.ID] = row
 	w.checkSettled(row)

@@ -140,7 +140,7 @@ func (l *live) apply(step Step) {
 	case !l.up():
 	case step.Op == OpCrash:
 		l.end(l.daemon.Kill, step.For)
-	case step.Op == OpRestart:
+	case step.Op == OpRestart || step.Op == OpUpgrade:
 		l.end(l.daemon.Stop, step.For)
 	case step.Op == OpFailpoint:
 		if l.own.call(control.SetFault{Name: step.Target, Term: step.term()}); step.Way == "crash" {

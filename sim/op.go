@@ -38,6 +38,7 @@ const (
 	OpGhost     Op = "ghost"
 	OpCrash     Op = "crash"
 	OpRestart   Op = "restart"
+	OpUpgrade   Op = "upgrade"
 	OpFailpoint Op = "failpoint"
 	OpFillDisk  Op = "fill-disk"
 	OpClockJump Op = "clock"
@@ -104,6 +105,7 @@ var Forms = []Form{
 	{Op: OpGhost, Peers: 1, Number: "pick", Fault: true, Meaning: "A replaced session, connection or turn of the peer speaks up"},
 	{Op: OpCrash, Lasts: true, Fault: true, Meaning: "The hub is killed, and is started again"},
 	{Op: OpRestart, Lasts: true, Fault: true, Meaning: "The hub is stopped, and is started again"},
+	{Op: OpUpgrade, Lasts: true, Fault: true, Meaning: "The hub starts no turn, and is replaced once it is quiet. It gives up after that time"},
 	{Op: OpFailpoint, Targets: names(engine.Failpoints), Ways: []string{"error", "crash"}, Number: "skip", Fault: true, Meaning: "A failpoint fires once, after it is passed some times"},
 	{Op: OpFillDisk, Lasts: true, Fault: true, Meaning: "The disk is full"},
 	{Op: OpClockJump, Ways: []string{"forward", "back"}, Lasts: true, Fault: true, Meaning: "The machine sleeps, or its clock is set back"},
@@ -146,7 +148,7 @@ func (s Step) vary(n int) Step {
 		s.N = n
 	case OpResolve:
 		s.Way, s.N = form.Ways[n/10%3], n
-	case OpKill, OpQuit:
+	case OpKill, OpQuit, OpUpgrade:
 		s.For = time.Duration(n) * 10 * time.Millisecond
 	case OpCrash, OpRestart, OpFillDisk:
 		s.For = time.Duration(n) * 3 * time.Millisecond

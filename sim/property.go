@@ -52,6 +52,8 @@ const (
 	UsageCountedOnce Property = "usage-counted-once"
 	// FoldEqualsBoard: a cockpit that says it is synchronized has the board that the hub had when it sent the last frame.
 	FoldEqualsBoard Property = "fold-equals-board"
+	// UpgradeKeepsAll: a hub that waits for quiet starts no turn, and the next has its mail, tasks, pauses and budgets.
+	UpgradeKeepsAll Property = "upgrade-keeps-all"
 	// Drains: once faults stop, every queue empties and every task that can finish does.
 	Drains Property = "drains"
 	// StoreIsWhole: the hub starts from whatever a crash leaves, settled rows and receipts never
@@ -67,7 +69,7 @@ const (
 var Properties = []Property{
 	NoAckedMessageLost, NoUnsafeReplay, NoStaleGeneration, OneOwner, NoStaleNotice, PIIContained, NoFalseCredit, NoHeldMessageLost,
 	WorkflowNeverHeld, SettlementIsFinal, IntegrationFenced, NoFactLost, NoSilentOverwrite,
-	ApprovalIsExact, BudgetNeverOverspent, QuotaHolds, UsageCountedOnce, FoldEqualsBoard, StoreIsWhole, OneReply, Drains,
+	ApprovalIsExact, BudgetNeverOverspent, QuotaHolds, UsageCountedOnce, FoldEqualsBoard, UpgradeKeepsAll, StoreIsWhole, OneReply, Drains,
 }
 
 // Violation is a property that failed.

@@ -65,10 +65,10 @@ func (c *Cast) hubRun() bool { return c.Kind == record.KindACP || c.Kind.Worker(
 var Ops = []Op{
 	OpSay, OpSay, OpSend, OpSend, OpSend, OpSend, OpBurst, OpAssign, OpAssign, OpPropose, OpPropose, OpCancel,
 	OpReassign, OpPII, OpRemember, OpUndo, OpFinish, OpRestore, OpPause, OpResume, OpResume, OpResolve, OpQuota, OpBudget, OpDispatch,
-	OpCut, OpKill, OpQuit, OpGhost, OpCrash, OpRestart, OpFailpoint, OpFailpoint, OpFillDisk, OpClockJump,
+	OpCut, OpKill, OpQuit, OpGhost, OpCrash, OpRestart, OpUpgrade, OpFailpoint, OpFailpoint, OpFillDisk, OpClockJump,
 }
 
-var upsets = []Op{OpPII, OpCut, OpKill, OpQuit, OpCrash, OpRestart}
+var upsets = []Op{OpPII, OpCut, OpKill, OpQuit, OpCrash, OpRestart, OpUpgrade}
 
 // Generate returns the scenario of a seed: its own mix of peers, limits, workload and faults.
 // Most are short, since those try more mixes in the same time; one in eight is long.

@@ -13,6 +13,7 @@ import (
 	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
+	"ahub/protocol/record"
 )
 
 // errCrash unwinds the hub from a failpoint, as the daemon's SIGKILL does.
@@ -40,7 +41,9 @@ type server struct {
 	waiting     map[msg.Call]func(engine.Reply)
 	observing   int // looks at the tree that are under way
 	writing     bool
-	lanes       map[string]time.Duration // when each line of jobs is free
+	drainedAt   int                              // the witness's count of upsets when the actors were last told to drain, or 0
+	drained     map[envelope.PeerID]*record.Peer // the peers that there were then
+	lanes       map[string]time.Duration         // when each line of jobs is free
 }
 
 func newServer(w *World, system *engine.System, settings hub.Settings) server {

@@ -128,6 +128,8 @@ func (s *server) apply(step Step) {
 	case OpRestart:
 		_ = s.engine.Stop() // one that fails is a crash
 		s.crash(step.For)
+	case OpUpgrade:
+		s.upgrade(step.For)
 	case OpFailpoint:
 		must(0, s.faults.Set(engine.Failpoint(step.Target), step.term()))
 	}

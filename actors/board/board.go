@@ -166,7 +166,16 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.sweep(s, m)
 	case msg.AbsenceTick:
 		a.countAbsences(s)
+	case msg.Expire:
+		expire(s, m)
 	}
+}
+
+func expire(s *engine.Step, m msg.Expire) {
+	for _, key := range m.Keys {
+		s.Delete(key)
+	}
+	s.Reply(m.Call, control.Done{})
 }
 
 func (a *Actor) serve(s *engine.Step, r msg.Request) *control.Error {

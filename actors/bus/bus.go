@@ -87,6 +87,10 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.archive.keepSettled(s, m.Settled)
 	case msg.Request:
 		a.serve(s, m)
+	case msg.Draining:
+		for _, id := range a.names() {
+			s.Send(msg.Peer(id), m)
+		}
 	case msg.Hangup: // of a connection that never learned its name
 		for _, id := range a.names() {
 			if a.peers[id].Generation == m.Generation {

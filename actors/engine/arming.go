@@ -24,6 +24,10 @@ var errorEffects = map[Failpoint]string{
 	FailBeforeJob:      "fails the job before it runs",
 	FailAfterJob:       "fails the job after it ran",
 	FailHandler:        "is a panic at the end of a handler",
+	FailDraining:       "gives an upgrade up while it waits for quiet",
+	FailStopped:        "has the old binary go on in place of the new",
+	FailStarting:       "ends the new binary before it has written",
+	FailVerified:       "ends the new binary just before it serves",
 }
 
 // Arm is Set for a term that a person wrote. It refuses those that would hang or panic the hub.
@@ -48,14 +52,14 @@ func (f *Faults) Clear(name Failpoint) error {
 
 // ClearAll is Clear for every failpoint.
 func (f *Faults) ClearAll() {
-	for _, name := range Failpoints {
+	for _, name := range everyFailpoint {
 		f.points.replace(string(name), nil)
 	}
 }
 
 // List describes every failpoint.
 func (f *Faults) List() (list []control.Failpoint) {
-	for _, name := range Failpoints {
+	for _, name := range everyFailpoint {
 		described := control.Failpoint{Name: string(name), OnError: errorEffects[name]}
 		if armed := f.points.get(string(name)); armed != nil {
 			described.Term = armed.term
@@ -66,11 +70,11 @@ func (f *Faults) List() (list []control.Failpoint) {
 }
 
 func checkName(name Failpoint) error {
-	if slices.Contains(Failpoints, name) {
+	if slices.Contains(everyFailpoint, name) {
 		return nil
 	}
 	return fmt.Errorf("there is no failpoint %q; choose from %v, as in `ahub fault set %s 'sleep(200)'`",
-		envelope.Clip(string(name), 64), Failpoints, FailBeforeCommit)
+		envelope.Clip(string(name), 64), everyFailpoint, FailBeforeCommit)
 }
 
 // The library panics on some malformed terms, such as return(1 and 5*, and ignores others.

@@ -5,7 +5,6 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"ahub/actors/msg"
@@ -54,9 +53,8 @@ func Start(options Options) (*Engine, record.Meta, error) {
 		if err != nil {
 			return err
 		}
-		if stored.Run > 0 && stored.Format != record.Format {
-			return fmt.Errorf("the store has format %d and this ahub reads format %d; run the ahub that wrote it, or a newer one",
-				stored.Format, record.Format)
+		if err := record.CheckFormat(stored.Format); stored.Run > 0 && err != nil {
+			return err
 		}
 		meta = record.Meta{Format: record.Format, Run: stored.Run + 1, Round: stored.Round, AfterCrash: stored.Run > 0 && !stored.Stopped}
 		return nil

@@ -22,10 +22,23 @@ const (
 	FailHandler        Failpoint = "round/handler"   // an error is a panic, after the handler's work
 )
 
-// Failpoints lists every failpoint.
+// The failpoints between the steps of an upgrade, which the daemon takes.
+const (
+	FailDraining Failpoint = "upgrade/draining" // an error gives the upgrade up
+	FailStopped  Failpoint = "upgrade/stopped"  // an error has the old binary go on
+	FailStarting Failpoint = "upgrade/starting" // an error ends the new one before it has written
+	FailVerified Failpoint = "upgrade/verified" // an error ends it just before it serves
+)
+
+// UpgradeFailpoints lists those.
+var UpgradeFailpoints = []Failpoint{FailDraining, FailStopped, FailStarting, FailVerified}
+
+// Failpoints lists the engine's own.
 var Failpoints = []Failpoint{
 	FailBeforeCommit, FailAfterCommit, FailBeforeHandOver, FailAfterHandOver, FailBeforeJob, FailAfterJob, FailHandler,
 }
+
+var everyFailpoint = slices.Concat(Failpoints, UpgradeFailpoints)
 
 // ErrInjected is the cause of every injected error.
 var ErrInjected = errors.New("injected fault")
@@ -50,7 +63,7 @@ func NewFaults(crash func()) *Faults { return &Faults{crash: crash} }
 
 // Set arms a failpoint with a pingcap/failpoint term, such as 3*off->1*return("crash").
 func (f *Faults) Set(name Failpoint, term string) error {
-	if !slices.Contains(Failpoints, name) {
+	if !slices.Contains(everyFailpoint, name) {
 		return fmt.Errorf("there is no failpoint %q; choose from %v", name, Failpoints)
 	}
 	return f.points.Enable(string(name), term)

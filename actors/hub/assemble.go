@@ -42,6 +42,15 @@ func Reroute(policy *routing.Policy) engine.Input {
 	return engine.Input{To: msg.Board, Message: msg.PolicyChanged{Policy: policy}}
 }
 
+// Drain returns the input after which the hub starts no turn, or with on false does again.
+// It holds for the peers and the load of the actors that there are now.
+func Drain(on bool) engine.Input { return engine.Input{To: msg.Bus, Message: msg.Draining{On: on}} }
+
+// Expire returns the input that deletes what view.Expired has found, and answers call once that is stored.
+func Expire(call msg.Call, keys []string) engine.Input {
+	return engine.Input{To: msg.Board, Message: msg.Expire{Call: call, Keys: keys}, Call: call}
+}
+
 // Assemble builds the actors of a hub from its store.
 func (settings Settings) Assemble(r engine.Reader) ([]engine.Placed, error) {
 	mail, mailErr := loadMail(r)

@@ -23,7 +23,7 @@ func Identify(hello control.Hello, generation string) (msg.Caller, *control.Erro
 	caller := msg.Caller{Role: hello.Role, Peer: hello.Peer, Session: hello.Session, Process: hello.Process, Generation: generation}
 	if hello.Version != control.Version {
 		return caller, control.Errorf(control.CodeVersion,
-			"the running hub speaks protocol %d and this ahub speaks %d; run `ahub kill` and then `ahub up`", control.Version, hello.Version)
+			"the running hub speaks protocol %d and this ahub speaks %d; run `ahub upgrade` with the newer of the two", control.Version, hello.Version)
 	}
 	switch hello.Role {
 	case control.RoleConsole:
@@ -55,7 +55,7 @@ func Permit(caller msg.Caller, command control.Command) *control.Error {
 		if !console && command.Peer != "" {
 			return forPerson(caller)
 		}
-	case control.Pause, control.StopPeer, control.Resolve, control.Shutdown, control.Cancel, control.Assign, control.Escalate, control.Undo,
+	case control.Pause, control.StopPeer, control.Resolve, control.Shutdown, control.Upgrade, control.Backup, control.Cancel, control.Assign, control.Escalate, control.Undo,
 		control.ListCohorts, control.ListLost, control.RestoreLost, control.ListTurns, control.ListQueue, control.ShowRow, control.Tail,
 		control.ListAssignments, control.ListFaults, control.SetFault, control.ClearFault, control.OpenUI, control.RevokeUI, control.GetOverview, control.ShowAdmission,
 		control.Permit, control.Settle, control.Dispatch, control.ListApprovals, control.ResumeQuota, control.ConfigureBudget, control.DisableBudget:

@@ -34,6 +34,7 @@ type Actor struct {
 	ripeSeq    uint64 // the messages up to here have waited out batch_ms
 	timedSeq   uint64 // the message that a BatchRipe is on its way for
 	resting    bool   // after a rejected delivery
+	draining   bool   // the hub waits for quiet
 	standings  standings
 	catchingUp bool   // stale notices have filled this round
 	preparing  bool   // the snapshot before a turn is being taken
@@ -142,13 +143,15 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 	a.publish(s)
 }
 
-// wake handles the timers and job results that the peer asked for.
+// wake handles timers, job results and the host's own word.
 func (a *Actor) wake(s *engine.Step, m msg.Message) {
 	switch m := m.(type) {
 	case msg.BatchRipe:
 		a.ripeSeq, a.timedSeq = max(a.ripeSeq, m.Seq), 0
 	case msg.InboxWaited:
 		a.waited(s, m)
+	case msg.Draining:
+		a.draining = m.On
 	case msg.RetryDue:
 		a.resting = false
 	case msg.WatchdogTick:

@@ -106,12 +106,17 @@ func (a *Actor) nextTaker(s *engine.Step) (int, record.Route) {
 			if t.hasty != hasty {
 				continue
 			}
-			if route := a.routeFor(s, t); route != "" && a.mayCarry(t, route) && (!a.preparing || !a.opensTurn(route)) {
+			if route := a.routeFor(s, t); route != "" && a.mayCarry(t, route) && (!a.preparing || !a.opensTurn(route)) && !a.drains(route) {
 				return at, route
 			}
 		}
 	}
 	return -1, ""
+}
+
+// drains lets mail go on into a running turn, which may be waiting for it.
+func (a *Actor) drains(route record.Route) bool {
+	return a.draining && (a.opensTurn(route) || route == record.RouteChannel && a.peer.Turn == nil)
 }
 
 func (a *Actor) routeFor(s *engine.Step, t taker) record.Route {

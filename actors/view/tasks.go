@@ -49,6 +49,9 @@ func StoredTask(r engine.Reader, id envelope.TaskID) (*record.Task, error) {
 			return task, err
 		}
 	}
+	if board, err := engine.GetOrZero[record.Board](r, record.BoardKey); err == nil && id >= 1 && id <= board.LastTask {
+		return nil, control.Refusef("task #%d is finished and past its retention; `ahub export` may still have its events", id)
+	}
 	return nil, control.UnknownTask(id)
 }
 

@@ -14,11 +14,12 @@ import (
 )
 
 type upCmd struct {
-	TurnFree   bool `help:"Show owners of overlapping tasks each other's changes as they work, whatever the config says."`
-	Unattended bool `help:"Allow, once each, every action that would wait for your approval."`
-	Foreground bool `help:"Run the hub in this process, until Ctrl-C."`
-	Failpoints bool `help:"Turn failpoints on, and arm those in GO_FAILPOINTS. For testing."`
-	Announce   bool `hidden:""`
+	TurnFree   bool  `help:"Show owners of overlapping tasks each other's changes as they work, whatever the config says."`
+	Unattended bool  `help:"Allow, once each, every action that would wait for your approval."`
+	Foreground bool  `help:"Run the hub in this process, until Ctrl-C."`
+	Failpoints bool  `help:"Turn failpoints on, and arm those in GO_FAILPOINTS. For testing."`
+	Announce   bool  `hidden:""`
+	Inherit    []int `hidden:""`
 
 	Starter record.PeerKind `hidden:""`
 }
@@ -37,14 +38,16 @@ func (c upCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	options := daemon.Options{TurnFree: c.TurnFree, Unattended: c.Unattended, Starter: c.Starter}
+	options := daemon.Options{TurnFree: c.TurnFree, Unattended: c.Unattended, Starter: c.Starter, Inherit: c.Inherit}
 	options.Ready = func(started lifecycle.Started) { printStarted(p.Root, started) }
-	var flags []string
 	if c.Failpoints {
-		options.Failpoints, flags = new(os.Getenv("GO_FAILPOINTS")), []string{"--failpoints"}
+		options.Failpoints = new(os.Getenv("GO_FAILPOINTS"))
 	}
 	if !c.Foreground {
-		return c.detach(ctx, p, flags)
+		return c.detach(ctx, p)
+	}
+	if len(c.Inherit) > 0 {
+		options.Ready = func(lifecycle.Started) {} // whoever started the first binary may no longer listen
 	}
 	if !c.Announce {
 		return daemon.Run(ctx, p, options)
@@ -61,14 +64,8 @@ func (c upCmd) Run(ctx context.Context, g *globals) error {
 	return exitStatus(1)
 }
 
-func (c upCmd) detach(ctx context.Context, p project.Project, flags []string) error {
-	if c.TurnFree {
-		flags = append(flags, "--turn-free")
-	}
-	if c.Unattended {
-		flags = append(flags, "--unattended")
-	}
-	started, err := lifecycle.Ensure(ctx, p, flags...)
+func (c upCmd) detach(ctx context.Context, p project.Project) error {
+	started, err := lifecycle.Ensure(ctx, p, lifecycle.Mode{TurnFree: c.TurnFree, Unattended: c.Unattended, Failpoints: c.Failpoints}.Flags()...)
 	if err != nil {
 		return err
 	}
@@ -85,7 +82,7 @@ func (c upCmd) detach(ctx context.Context, p project.Project, flags []string) er
 		warn("GO_FAILPOINTS is read only when the hub starts; arm the running one with `ahub fault set`")
 	}
 	if settings, _, err := p.LoadConfig(); err == nil && settings.Coordination == config.TurnFree && started.Coordination != config.TurnFree {
-		warn("the config says turn-free, but the running hub is advisory; to switch, run `ahub kill` and then `ahub up`")
+		warn("the config says turn-free, but the running hub is advisory; to switch, run `ahub restart`")
 	}
 	printStarted(p.Root, started)
 	return nil

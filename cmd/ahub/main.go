@@ -28,6 +28,10 @@ type cli struct {
 
 	Up      upCmd      `cmd:"" group:"Hub" help:"Start the hub."`
 	Kill    killCmd    `cmd:"" group:"Hub" help:"Stop the hub."`
+	Restart restartCmd `cmd:"" group:"Hub" help:"Start the hub afresh once it is quiet, as after a change of its config."`
+	Upgrade upgradeCmd `cmd:"" group:"Hub" help:"Have this binary take over from the running hub."`
+	Backup  backupCmd  `cmd:"" group:"Hub" help:"Write the hub's state and events to a file."`
+	Restore restoreCmd `cmd:"" group:"Hub" help:"Put a backup in the place of the hub's state."`
 	Init    initCmd    `cmd:"" group:"Hub" help:"Write the config files, and instructions for agents in AGENTS.md."`
 	Status  statusCmd  `cmd:"" group:"Hub" help:"Show what needs you, then the peers and the task counts."`
 	UI      uiCmd      `cmd:"" group:"Hub" help:"Open the dashboard, or make a token for a program."`

@@ -2,6 +2,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -20,8 +21,9 @@ const ReserveBytes = 32 << 20
 
 // Store is an engine.Store on disk.
 type Store struct {
-	db  *badger.DB
-	dir *os.File
+	db   *badger.DB
+	dir  *os.File
+	mark *mark
 }
 
 // Open opens or creates the store in dir.
@@ -34,8 +36,8 @@ func Open(dir string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{dir: handle}
-	if err = s.checkSpace(); err == nil {
-		s.db, err = openBadger(dir)
+	if err = cmp.Or(checkFormat(dir), s.checkSpace()); err == nil {
+		err = s.openWhole(dir)
 	}
 	if err != nil {
 		_ = handle.Close()
@@ -96,7 +98,9 @@ func (s *Store) Commit(writes []engine.Write) error {
 	if err := s.checkWritable(); err != nil {
 		return err
 	}
-	return s.db.Update(func(txn *badger.Txn) (err error) {
+	var version uint64
+	err := s.db.Update(func(txn *badger.Txn) (err error) {
+		version = txn.ReadTs() + 1
 		for _, write := range writes {
 			if write.Value == nil {
 				err = txn.Delete([]byte(write.Key))
@@ -109,6 +113,10 @@ func (s *Store) Commit(writes []engine.Write) error {
 		}
 		return nil
 	})
+	if err == nil && len(writes) > 0 {
+		s.mark.set(version)
+	}
+	return err
 }
 
 // View implements engine.Store.
@@ -119,6 +127,7 @@ func (s *Store) View(read func(engine.Reader) error) error {
 // Close releases the store. No Commit or View may be running.
 func (s *Store) Close() error {
 	defer s.dir.Close()
+	defer s.mark.close()
 	// Closing writes the memtable out. Its log has all of it, so that can be left undone.
 	if err := s.checkWritable(); err != nil {
 		return err

@@ -32,6 +32,7 @@ type Config struct {
 	Approvals    Approvals                        `json:"approvals"`
 	Budget       Budget                           `json:"budget"`
 	Recovery     Recovery                         `json:"recovery"`
+	Retention    Retention                        `json:"retention"`
 	Experiments  Experiments                      `json:"experiments"`
 }
 
@@ -87,6 +88,14 @@ func Default() Config {
 		KimiCmd:      []string{"kimi", "acp"},
 		Approvals:    Approvals{TimeoutS: 120, Notify: true},
 		Budget:       Budget{Gate: 0.9, StaleMin: 30, PollMin: 10, CheckpointTimeoutS: 90, WaitMaxMin: 30},
+		Retention:    Retention{Days: 90, Tasks: 20_000, Notes: 20_000},
 		Experiments:  Experiments{StaleNotices: DropStale},
 	}
+}
+
+// Retention says how much finished work the store keeps. Something goes only once it is past both its count and Days.
+type Retention struct {
+	Days  int `json:"days" max:"36500"`
+	Tasks int `json:"tasks" min:"1"`
+	Notes int `json:"notes" min:"1"`
 }

@@ -71,7 +71,7 @@ var decoders = func() map[string]decoder {
 		decoderOf[ReportQuota], decoderOf[Checkpoint], decoderOf[ResumeQuota], decoderOf[ReportUsage],
 		decoderOf[Admit], decoderOf[ConfigureBudget], decoderOf[DisableBudget], decoderOf[ListBudgets],
 		decoderOf[Dispatch], decoderOf[Settle], decoderOf[OpenUI], decoderOf[RevokeUI], decoderOf[GetOverview], decoderOf[ShowAdmission],
-		decoderOf[ListAssignments], decoderOf[ListFaults], decoderOf[SetFault], decoderOf[ClearFault],
+		decoderOf[ListAssignments], decoderOf[ListFaults], decoderOf[SetFault], decoderOf[ClearFault], decoderOf[Upgrade], decoderOf[Backup],
 	} {
 		op, decode := describe()
 		byOp[op] = decode

@@ -45,7 +45,7 @@ type Resolved struct {
 	Retry    string          `json:"retry,omitzero"` // the queued row that a retry made
 }
 
-// Shutdown stops the headless peers and the hub. It alone needs no Hello, in any version.
+// Shutdown stops the headless peers and the hub. It needs no Hello, in any version.
 type Shutdown struct{ repeatable[Done] }
 
 // Op implements Command.

@@ -16,6 +16,7 @@ type Status struct {
 	result
 	PID          int             `json:"pid"`
 	Version      string          `json:"version"`
+	Build        string          `json:"build"` // tells one binary from another of the same version
 	Protocol     int             `json:"protocol"`
 	Coordination string          `json:"coordination"`
 	Root         string          `json:"cwd"`

@@ -2,6 +2,7 @@
 package record
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -10,6 +11,14 @@ import (
 
 // Format is the version of everything in this package. A store of another version is refused.
 const Format = 1
+
+// CheckFormat refuses what this version cannot read.
+func CheckFormat(format int) error {
+	if format == Format {
+		return nil
+	}
+	return fmt.Errorf("the store has format %d and this ahub reads format %d; run the ahub that wrote it, or a newer one", format, Format)
+}
 
 // Record is a value that knows its key.
 type Record interface{ Key() string }

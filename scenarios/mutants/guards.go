@@ -35,6 +35,12 @@ var guardMutants = []mutant{
 		replacement: "",
 	},
 	{
+		name: "peer/drain-ignored", breaks: sim.UpgradeKeepsAll, file: "peer/take.go",
+		bug:         "a hub that waits for quiet goes on starting turns",
+		snippet:     "a.draining && (a.opensTurn(route) || ",
+		replacement: "a.draining && (",
+	},
+	{
 		name: "peer/quota-pause-ignored", breaks: sim.QuotaHolds, file: "peer/take.go",
 		bug:         "only a person's pause holds mail",
 		snippet:     "	if a.peer.Held() {",

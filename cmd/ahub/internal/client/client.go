@@ -64,20 +64,28 @@ func Open(ctx context.Context, root string, hello control.Hello) *Client {
 
 // Shutdown asks the hub of the project at root to stop, whichever protocol version it speaks.
 func Shutdown(ctx context.Context, root string) error {
+	_, err := Unintroduced(ctx, root, control.Shutdown{})
+	return err
+}
+
+// Unintroduced sends one of the commands that need no hello, on a connection of its own.
+func Unintroduced[R control.Result](ctx context.Context, root string, command control.For[R]) (R, error) {
 	hub, err := dial(ctx, root, nil)
 	if err != nil {
-		return err
+		return decode[R](nil, err)
 	}
 	defer hub.close()
-	sent, err := hub.send(control.Shutdown{}, control.RequestID{})
-	if err != nil {
-		return err
+	var reply control.Reply
+	sent, err := hub.send(command, control.RequestID{})
+	if err == nil {
+		reply, err = sent.wait(ctx)
 	}
-	reply, err := sent.wait(ctx)
-	if reply.Error != nil {
-		return reply.Error
+	if errors.Is(err, errBroken) {
+		err = ErrNoHub
+	} else if reply.Error != nil {
+		err = reply.Error
 	}
-	return err
+	return decode[R](reply.Result, err)
 }
 
 func newClient(root string, hello control.Hello) *Client {

@@ -138,6 +138,10 @@ func (c *connection) execute(ctx context.Context, request control.Request, comma
 	case control.Shutdown:
 		c.reply(request.N, control.Done{})
 		c.daemon.shutdown()
+	case control.Upgrade:
+		go c.upgrade(ctx, request.N, command)
+	case control.Backup:
+		go c.backup(request.N, command)
 	case control.Tail:
 		go func() { c.reply(request.N, c.daemon.host.feed.tail(ctx, command)) }()
 	case control.GetOverview:
@@ -168,10 +172,11 @@ func (c *connection) execute(ctx context.Context, request control.Request, comma
 func (c *connection) permit(command control.Command) *control.Error {
 	_, hello := command.(control.Hello)
 	_, shutdown := command.(control.Shutdown)
+	_, upgrade := command.(control.Upgrade)
 	switch welcomed := c.caller.Role != ""; {
 	case !welcomed && hello:
 		return nil
-	case !welcomed && shutdown: // it needs no hello, so that it works across versions
+	case !welcomed && (shutdown || upgrade): // they need no hello, so that they work across versions
 		return c.daemon.authorize(c.client, control.RoleConsole, "")
 	case !welcomed || hello:
 		return control.Errorf(control.CodeMalformed, "a connection starts with one hello")
@@ -238,6 +243,7 @@ func (c *connection) list(ctx context.Context, n uint64, command control.Command
 // describeProcess fills in the part of a status that the store does not know.
 func (d *daemon) describeProcess(status *control.Status) {
 	status.PID, status.Version, status.Root, status.StartedAt = os.Getpid(), build.Version(), d.project.Root, d.startedAt
+	status.Build = build.ID()
 	status.Coordination, status.RoutingError = string(d.mode), d.refreshRouting()
 	status.Failpoints, status.Armed, status.Unattended = d.faults != nil, d.armedFailpoints(), d.unattended
 	if failure := d.engine.Failure(); failure != nil {

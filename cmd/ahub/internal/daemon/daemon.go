@@ -41,6 +41,8 @@ type Options struct {
 	Starter record.PeerKind
 	// Unattended allows every action that would wait for approval.
 	Unattended bool
+	// Inherit has the descriptors of the lock and the socket, from the binary that this one replaces.
+	Inherit []int
 	// Ready is called once clients can connect.
 	Ready func(lifecycle.Started)
 }
@@ -62,6 +64,10 @@ type daemon struct {
 	unattended bool
 	mode       config.Coordination
 	budget     config.Budget
+	retention  config.Retention
+	lock       *os.File
+	socket     *os.File // inherited, if not nil
+	next       *succession
 	unrecorded string // why turns are not recorded, if they are not
 	// connections counts those that were accepted, and so names each.
 	connections atomic.Uint64
@@ -74,7 +80,23 @@ type daemon struct {
 }
 
 // Run serves the project until ctx ends, a client asks for a shutdown or the project is deleted.
+// After an upgrade it does not return, since the process has become another binary.
 func Run(ctx context.Context, p project.Project, options Options) error {
+	build.ID()
+	for {
+		next := &succession{mode: lifecycle.Mode{TurnFree: options.TurnFree, Unattended: options.Unattended, Failpoints: options.Failpoints != nil}}
+		err := run(ctx, p, options, next)
+		if next.descriptors == nil || ctx.Err() != nil {
+			return err
+		}
+		report(err)
+		report(next.become(p))
+		options.Inherit, options.Ready = next.descriptors, func(lifecycle.Started) {} // so that this binary goes on
+	}
+}
+
+func run(ctx context.Context, p project.Project, options Options, next *succession) error {
+	inherited := inherit(p, options.Inherit)
 	settings, warnings, err := p.LoadConfig()
 	if err != nil {
 		return err
@@ -86,10 +108,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	if err != nil {
 		return err
 	}
-	if err := p.MakeStateDir(); err != nil {
-		return err
-	}
-	held, err := lifecycle.Lock(p)
+	held, err := inherited.hold(p)
 	if err != nil {
 		return err
 	}
@@ -99,6 +118,7 @@ func Run(ctx context.Context, p project.Project, options Options) error {
 	ctx, shutdown := context.WithCancel(ctx)
 	defer shutdown()
 	d := &daemon{project: p, faults: faults, mode: settings.Coordination, budget: settings.Budget, unattended: options.Unattended, shutdown: shutdown, startedAt: envelope.At(time.Now()), unflushed: make(chan struct{}, 1)}
+	d.lock, d.socket, d.next, d.retention = held, inherited.socket, next, settings.Retention
 	routingWarnings, err := d.routing.load(p)
 	if err != nil {
 		return err
@@ -148,6 +168,10 @@ func (d *daemon) startEngine(settings hub.Settings) (crashed bool, err error) {
 		d.host.feed.restored = uint64(len(recent))
 		return err
 	})
+	var upgrade *lifecycle.Upgrade
+	if err == nil {
+		upgrade, err = d.checkLegacy()
+	}
 	if err != nil {
 		return false, err
 	}
@@ -163,6 +187,9 @@ func (d *daemon) startEngine(settings hub.Settings) (crashed bool, err error) {
 		d.host.logf("CRASH", "the previous run did not stop cleanly; everything that it acknowledged is kept")
 	}
 	_ = d.engine.Drain() // a failure shows in status, and the writer mends it
+	if err := d.acceptLegacy(upgrade); err != nil {
+		return false, errors.Join(err, d.engine.Stop())
+	}
 	d.trimmer.touch()
 	return meta.AfterCrash, nil
 }
@@ -177,20 +204,28 @@ func (d *daemon) serve(ctx context.Context, plan launches, ready func()) error {
 	var writer sync.WaitGroup
 	writer.Go(func() { d.write(writing) })
 	writer.Go(func() { d.watchRouting(writing) })
+	writer.Go(func() { d.expire(writing) })
 	ready()
 	d.launchPeers(ctx, plan) // it gives up when ctx ends
 
 	<-ctx.Done()
+	upgrading := d.next.begin(d, server)
 	if d.faults != nil {
 		d.faults.ClearAll() // or a delay would hold up the stop
 	}
 	d.web.Close()
-	d.stopHeadlessPeers()
+	if !upgrading {
+		d.stopHeadlessPeers()
+	}
 	d.host.jobs.Close()
-	server.refuseNew()
+	if !upgrading {
+		server.refuseNew()
+	}
 	stopWriting()
 	writer.Wait()
-	err = d.stopEngine()
+	if err = d.stopEngine(); upgrading {
+		err = errors.Join(err, d.leaveLegacy())
+	}
 	server.close()
 	d.host.logf("STOP", "the hub stopped")
 	return err

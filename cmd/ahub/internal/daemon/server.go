@@ -36,7 +36,7 @@ const (
 type server struct {
 	daemon   *daemon
 	hooks    *claude.Hooks
-	listener net.Listener
+	listener *net.UnixListener
 	link     string
 	hangUp   context.CancelFunc
 	serving  sync.WaitGroup
@@ -56,28 +56,44 @@ func MakeSocketDir() (string, error) {
 	return dir, nil
 }
 
-// listen makes the socket in a fresh directory that only this user can enter, and links to it.
-func (d *daemon) listen() (*server, error) {
-	s := &server{daemon: d, hooks: claude.NewHooks(d), link: filepath.Join(d.project.Root, locate.SocketLink)}
-	removeSocket(d.project.Root) // of a run that crashed
+func (d *daemon) listen() (s *server, err error) {
+	s = &server{daemon: d, hooks: claude.NewHooks(d), link: filepath.Join(d.project.Root, locate.SocketLink)}
+	var listener net.Listener
+	if d.socket != nil {
+		listener, err = net.FileListener(d.socket)
+		_ = d.socket.Close()
+	} else {
+		listener, err = makeSocket(d.project.Root, s.link)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.listener = listener.(*net.UnixListener)
+	s.listener.SetUnlinkOnClose(true)
+	ctx, hangUp := context.WithCancel(context.Background())
+	s.hangUp = hangUp
+	s.serving.Go(func() { s.accept(ctx) })
+	return s, nil
+}
+
+// makeSocket listens in a fresh directory that only this user can enter, and links to it.
+func makeSocket(root, link string) (listener net.Listener, err error) {
+	removeSocket(root) // of a run that crashed
 	dir, err := MakeSocketDir()
 	if err != nil {
 		return nil, err
 	}
-	ctx, hangUp := context.WithCancel(context.Background())
-	s.hangUp = hangUp
 	path := filepath.Join(dir, socketName)
-	if err = os.Symlink(d.project.Root, filepath.Join(dir, locate.ProjectLink)); err == nil {
-		s.listener, err = new(net.ListenConfig).Listen(ctx, "unix", path)
+	if err = os.Symlink(root, filepath.Join(dir, locate.ProjectLink)); err == nil {
+		listener, err = new(net.ListenConfig).Listen(context.Background(), "unix", path)
 	}
 	if err == nil {
-		err = renameio.Symlink(path, s.link)
+		err = renameio.Symlink(path, link)
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	s.serving.Go(func() { s.accept(ctx) })
-	return s, nil
+	return listener, nil
 }
 
 // removeSocket clears away a socket that nobody listens on.

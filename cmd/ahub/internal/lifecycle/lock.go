@@ -10,12 +10,13 @@ import (
 	"ahub/cmd/ahub/internal/project"
 )
 
-const lockFile = "hub.lock"
+// LockFile is in the state directory.
+const LockFile = "hub.lock"
 
 // Lock makes this process the project's only hub until it ends. The kernel frees the lock
 // whichever way that happens, so a crash leaves nothing to clean up.
 func Lock(p project.Project) (*os.File, error) {
-	file, err := os.OpenFile(p.StateFile(lockFile), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(p.StateFile(LockFile), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -30,4 +31,14 @@ func Lock(p project.Project) (*os.File, error) {
 	_ = file.Truncate(0)
 	_, _ = fmt.Fprintln(file, os.Getpid())
 	return file, nil
+}
+
+// Held reports whether some process is the project's hub now.
+func Held(p project.Project) bool {
+	file, err := os.Open(p.StateFile(LockFile))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil
 }

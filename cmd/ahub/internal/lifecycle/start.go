@@ -62,7 +62,7 @@ func Ensure(ctx context.Context, p project.Project, flags ...string) (Started, e
 		case <-time.After(25 * time.Millisecond):
 		case <-ctx.Done():
 			return Started{}, fmt.Errorf("a hub holds %s, but its socket cannot be reached from here; "+
-				"run ahub where that hub runs, or end the process named in that file", p.StateFile(lockFile))
+				"run ahub where that hub runs, or end the process named in that file", p.StateFile(LockFile))
 		}
 	}
 }

@@ -19,7 +19,7 @@ const shutdownLimit = 15 * time.Second
 func Stop(ctx context.Context, p project.Project) (wasRunning bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, shutdownLimit)
 	defer cancel()
-	held, err := os.Open(p.StateFile(lockFile))
+	held, err := os.Open(p.StateFile(LockFile))
 	if errors.Is(err, os.ErrNotExist) {
 		return false, nil
 	}

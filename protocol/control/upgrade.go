@@ -1,0 +1,71 @@
+package control
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Upgrade has the hub wait for quiet and then become Binary. It is answered as the hub begins to
+// stop, and given up if its connection ends first. Like Shutdown it needs no Hello, so its fields
+// and those of its result keep their meaning in every version.
+type Upgrade struct {
+	repeatable[UpgradePlan]
+	Binary string `json:"binary,omitzero"` // without one, only the plan is returned
+	WaitMs int64  `json:"waitMs,omitzero"`
+	Now    bool   `json:"now,omitzero"` // go ahead when the wait ends, quiet or not
+}
+
+// Op implements Command.
+func (Upgrade) Op() string { return "upgrade" }
+
+// UpgradePlan describes the hub that is to be replaced.
+type UpgradePlan struct {
+	result
+	PID         int      `json:"pid"`
+	Run         int      `json:"run"`
+	Version     string   `json:"version"`
+	Build       string   `json:"build"`
+	StoreFormat int      `json:"storeFormat"`
+	Awaited     []string `json:"awaited"` // what keeps it from being quiet
+	Holdings    string   `json:"holdings"`
+}
+
+// Inventory is what a hub holds for its users, as sorted lines that do not depend on the store's format.
+type Inventory struct {
+	Mail    []string `json:"mail"` // each copy of a message that is not settled
+	Tasks   []string `json:"tasks"`
+	Pauses  []string `json:"pauses"`
+	Budgets []string `json:"budgets"`
+	History []string `json:"history"` // the counters of what is finished
+}
+
+func (i Inventory) String() string {
+	return fmt.Sprintf("%d unsettled messages, %d unfinished tasks, %d pauses and %d budgets", len(i.Mail), len(i.Tasks), len(i.Pauses), len(i.Budgets))
+}
+
+// Missing returns the lines that later lacks.
+func (i Inventory) Missing(later Inventory) (missing []string) {
+	for _, kind := range [][2][]string{{i.Mail, later.Mail}, {i.Tasks, later.Tasks}, {i.Pauses, later.Pauses}, {i.Budgets, later.Budgets}, {i.History, later.History}} {
+		for _, line := range kind[0] {
+			if _, kept := slices.BinarySearch(kind[1], line); !kept {
+				missing = append(missing, line)
+			}
+		}
+	}
+	return missing
+}
+
+// Backup has the hub write an archive of its state, to a file that does not exist yet.
+type Backup struct {
+	repeatable[BackedUp]
+	Path string `json:"path"` // absolute
+}
+
+// Op implements Command.
+func (Backup) Op() string { return "backup" }
+
+// BackedUp says what went into a backup.
+type BackedUp struct {
+	result
+	Holdings string `json:"holdings"`
+}
