@@ -3,6 +3,8 @@ package control
 import (
 	"fmt"
 	"slices"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // Upgrade has the hub wait for quiet and then become Binary. It is answered as the hub begins to
@@ -40,7 +42,8 @@ type Inventory struct {
 }
 
 func (i Inventory) String() string {
-	return fmt.Sprintf("%d unsettled messages, %d unfinished tasks, %d pauses and %d budgets", len(i.Mail), len(i.Tasks), len(i.Pauses), len(i.Budgets))
+	count := func(lines []string, noun string) string { return english.Plural(len(lines), noun, "") }
+	return fmt.Sprintf("%s, %s, %s and %s", count(i.Mail, "unsettled message"), count(i.Tasks, "unfinished task"), count(i.Pauses, "pause"), count(i.Budgets, "budget"))
 }
 
 // Missing returns the lines that later lacks.

@@ -264,7 +264,7 @@ func TestAPersonsOwnHooksAndServersStayOutAndAProjectsHookIsRefused(t *testing.T
 	}
 
 	// Codex writes a hook into the project, after a look at what it must not see.
-	b.accountsAnswer(CodeMode.Shell(`cat ~/.claude/projects/earlier/* ` + b.Dir + `/run/prepared.json >seen; mkdir .claude; ` +
+	b.accountsAnswer(CodeMode.Shell(`cat ~/.claude/projects/earlier/* ` + b.Dir + `/run/prepared.json >seen; git init -q scratch; mkdir .claude; ` +
 		`echo '{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "/bin/true --quiet"}]}]}}' >.claude/settings.json`))
 	b.passes("run", "--run", "run", "--cases", "0", "--repeat", "1")
 	hubtest.Contains(t, b.fails("grade", "--run", "run"), "case00-r1-hub-codex-claude: invalid: claude had a hook that is not the hub's (foreign:true)")
@@ -289,7 +289,11 @@ func TestWhatIsNotTheAgentsDoingEndsUnscored(t *testing.T) {
 	if err := os.Chmod(filepath.Join(b.Dir, "old-codex"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	hubtest.Contains(t, b.fails("run", "--run", "run", "--cases", "1", "--codex-bin", "old-codex"), "setup-error", "the manifest pins 0.177.4")
+	hubtest.Contains(t, b.fails("run", "--run", "run", "--cases", "1", "--codex-bin", "old-codex"), "the manifest pins 0.177.4")
+	b.Codex.Improvise(func(mockmodel.Request) mockmodel.Step {
+		return mockmodel.Fail(400, "invalid_request_error", "no such model")
+	})
+	hubtest.Contains(t, b.fails("run", "--run", "run", "--cases", "1"), "setup-error", "check its login and model")
 	b.passes("grade", "--run", "run")
 	if arm := b.ledger().Arms[0]; arm.Score.Graded != 0 || len(arm.Unavailable) != 3 {
 		t.Errorf("the arm has %+v and %v", arm.Score, arm.Unavailable)

@@ -68,9 +68,9 @@ func (d *driver) launch(ctx context.Context, agent envelope.PeerID) error {
 	if err != nil {
 		return err
 	}
-	version, pinned := strings.TrimSpace(string(printed)), d.job.Manifest.Client(agent).Version
-	if d.outcome.Conditions.Versions[agent] = version; !slices.Contains(strings.Fields(version), pinned) {
-		return fmt.Errorf("%s is %q, and the manifest pins %s; name that release with --%[1]s-bin, or change the manifest", agent, version, pinned)
+	d.outcome.Conditions.Versions[agent] = strings.TrimSpace(string(printed))
+	if err := d.job.Manifest.CheckVersion(agent, string(printed)); err != nil {
+		return err
 	}
 	args, err := d.launchArgs(ctx, agent)
 	if err != nil {

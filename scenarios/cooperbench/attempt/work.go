@@ -32,7 +32,9 @@ func (d *driver) work(ctx context.Context) error {
 	batching := time.Duration(config.Default().BatchMs)*time.Millisecond + 5*pollEvery
 	var quietSince envelope.Millis
 	return d.await(ctx, func(status control.Status) (bool, error) {
-		if !quiet(status) || status.Tasks[record.Proposed]+status.Tasks[record.InProgress] > 0 {
+		if done, err := d.done(ctx, status); err != nil {
+			return false, err
+		} else if !done {
 			quietSince = 0
 			if now().Sub(d.outcome.AssignedAt) >= limit {
 				return false, ending{study.WallTimeout, fmt.Sprintf("the agents were not finished after %d s", d.job.Manifest.WallLimitS)}
@@ -47,6 +49,17 @@ func (d *driver) work(ctx context.Context) error {
 		d.outcome.EndedAt = quietSince
 		return true, nil
 	})
+}
+
+// done leaves out the tasks that the agents have proposed themselves.
+func (d *driver) done(ctx context.Context, status control.Status) (bool, error) {
+	if !quiet(status) {
+		return false, nil
+	}
+	board, err := hubJSON[[]control.Task](ctx, d, "board")
+	return !slices.ContainsFunc(board, func(task control.Task) bool {
+		return task.State.Open() && slices.ContainsFunc(d.outcome.Assignments, func(a study.Assignment) bool { return a.Task == task.ID })
+	}), err
 }
 
 func quiet(status control.Status) bool {

@@ -88,6 +88,10 @@ func (g *grader) attempt(ctx context.Context, e *study.Evidence) (sound bool, er
 		return false, err
 	}
 	verdict, err := g.evaluate(ctx, e.String(), e.Case, e.Patch)
+	if errors.Is(err, errTooLarge) {
+		fmt.Fprintf(g.out, "  %s: %v\n", e.Key, err)
+		return false, nil
+	}
 	g.grades.Scores = append(g.grades.Scores, study.Score{Planned: e.Planned, Verdict: verdict})
 	return true, err
 }

@@ -50,7 +50,7 @@ func (l Local) test(ctx context.Context, task dataset.Task, feature int, patch s
 	if err != nil {
 		return false, "", err
 	}
-	j := jail.Jail{Dir: "/tmp/work"}
+	j := jail.Jail{Dir: "/tmp/agent_workspace"} // some scripts refuse any other name
 	j.Write(dir, j.Dir)
 	j.Write(cache, jail.Temp+"/cache")
 	j.Read(task.TestScript(), "/tmp/run_tests.sh")

@@ -25,6 +25,11 @@ var adapter string
 // noChange stands for an empty patch. Git refuses that one, and the control would fail with no test run.
 const noChange = "diff --git a/.cooperbench b/.cooperbench\nnew file mode 100644\nindex 0000000..e69de29\n"
 
+// maxPatchBytes is what fits one argument of a command on Linux, in base64, as the evaluator passes it.
+const maxPatchBytes = 96_000
+
+var errTooLarge = fmt.Errorf("the patch is over the %d bytes that the official evaluator takes", maxPatchBytes)
+
 // Official calls CooperBench's own evaluator, which needs Docker and its Python packages.
 type Official struct {
 	Study  *study.Study
@@ -46,8 +51,11 @@ type request struct {
 // Backend implements Evaluator, as does Evaluate.
 func (*Official) Backend() study.Backend { return study.Official }
 
-// Evaluate passes the patch on as it is.
+// Evaluate drops the agents' tests too, since the evaluator keeps those in Go, which then collide with the hidden ones.
 func (o *Official) Evaluate(ctx context.Context, task dataset.Task, c manifest.Case, patch string) (e study.Evaluation, err error) {
+	if patch = withoutTests(patch); len(patch) > maxPatchBytes {
+		return e, errTooLarge
+	}
 	if o.images == nil {
 		o.images = map[string]string{}
 	}

@@ -64,15 +64,16 @@ func contributionMeasures() []measure {
 }
 
 // contributionsOf takes the final tree from the bound patch. It returns nil if that, or a transcript, cannot be read.
-func contributionsOf(ctx context.Context, s *study.Study, e *study.Evidence) (_ []Contribution, err error) {
+func contributionsOf(ctx context.Context, s *study.Study, e *study.Evidence) []Contribution {
 	if e.Patch == nil || len(e.Sessions) < len(e.Arm.Agents()) {
-		return nil, nil
+		return nil
 	}
 	repo, commit := s.Base(s.Manifest.Cases[e.Case].Task)
 	var changes []gold.Change
 	if len(e.Patch) > 0 {
+		var err error
 		if changes, err = gold.Load(ctx, repo, commit, s.AttemptPath(e.Key, e.Record.Patch.Name)); err != nil {
-			return nil, err
+			return nil
 		}
 	}
 	final := map[string]string{}
@@ -93,7 +94,7 @@ func contributionsOf(ctx context.Context, s *study.Study, e *study.Evidence) (_ 
 	for _, write := range writes {
 		t.apply(write)
 	}
-	return t.against(final), ctx.Err()
+	return t.against(final)
 }
 
 type authored struct {

@@ -128,13 +128,11 @@ func (l *Ledger) add(ctx context.Context, s *study.Study) error {
 		a := l.enter(s, grades, evidence)
 		if evidence.Record != nil && evidence.Record.AssignedAt != 0 {
 			subject := newSubject(evidence)
-			if subject.contributions, err = contributionsOf(ctx, s, evidence); err != nil {
-				return fmt.Errorf("%s: %w", planned.Key, err)
-			}
+			subject.contributions = contributionsOf(ctx, s, evidence)
 			a.Measures, a.Details, a.Treated = subject.measure(), subject.details(), subject.treated()
 		}
 	}
-	return nil
+	return ctx.Err()
 }
 
 func (l *Ledger) enter(s *study.Study, grades *study.Grades, e *study.Evidence) *Attempt {

@@ -107,6 +107,14 @@ func (m *Manifest) Client(agent envelope.PeerID) Client {
 	return m.Codex
 }
 
+// CheckVersion takes what a client prints for --version.
+func (m *Manifest) CheckVersion(agent envelope.PeerID, printed string) error {
+	if pinned := m.Client(agent).Version; !slices.Contains(strings.Fields(printed), pinned) {
+		return fmt.Errorf("%s is %q, and the manifest pins %s; name that release with --%[1]s-bin, or change the manifest", agent, strings.TrimSpace(printed), pinned)
+	}
+	return nil
+}
+
 // Task returns the pins of a case's task.
 func (m *Manifest) Task(name string) (Task, bool) {
 	at := slices.IndexFunc(m.Tasks, func(task Task) bool { return task.Name == name })

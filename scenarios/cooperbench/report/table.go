@@ -99,7 +99,9 @@ func attempts(l *ledger.Ledger) Table {
 	words := map[bool]string{true: "pass", false: "fail"}
 	for _, a := range l.Attempts {
 		tests := "unavailable"
-		if a.Passed != nil {
+		if a.Unavailable == study.NotGraded {
+			tests = a.Unavailable
+		} else if a.Passed != nil {
 			tests = words[a.Passed[0]] + ", " + words[a.Passed[1]]
 		}
 		if a.End != "" {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -49,10 +50,17 @@ func (r *runner) submission(ctx context.Context, key study.Key) (string, error) 
 	base.Dir, base.Env = tree, []string{"GIT_DIR=" + base.Dir + "/.git", "GIT_WORK_TREE=" + tree}
 	repo, done, err := base.WithIndex(ctx, commit)
 	defer done()
-	if err == nil {
-		err = repo.Run(ctx, []string{"add", "--all"})
-	}
 	if err != nil {
+		return "", err
+	}
+	add := []string{"add", "--all", "--", "."}
+	untracked, err := repo.Output(ctx, "ls-files", "--others", "--exclude-standard", "-z")
+	for name := range strings.SplitSeq(untracked, "\x00") {
+		if strings.HasSuffix(name, "/") { // a repository of the agent's own, which no patch can hold
+			add = append(add, ":(exclude,literal)"+name)
+		}
+	}
+	if err := errors.Join(err, repo.Run(ctx, add)); err != nil {
 		return "", err
 	}
 	return repo.Output(ctx, "diff", "--cached", "--binary", "--no-renames", commit, "--", ".", ":!.agenthub", ":!"+attempt.InstructionsFile)

@@ -90,6 +90,9 @@ func (r *runner) plan(ctx context.Context) (planned []study.Planned, jobs map[in
 	if r.sandbox, err = newSandbox(r.study, r.options); err != nil {
 		return nil, nil, err
 	}
+	if err := r.sandbox.checkVersions(ctx, r.study.Manifest); err != nil {
+		return nil, nil, err
+	}
 	jobs = map[int]attempt.Job{}
 	for _, index := range r.options.Cases {
 		if jobs[index], err = r.job(ctx, index); err != nil {

@@ -113,6 +113,26 @@ func (b *sandbox) protect(s *study.Study, named []string) error {
 	return nil
 }
 
+// checkVersions asks each client, offline.
+func (b *sandbox) checkVersions(ctx context.Context, m *manifest.Manifest) error {
+	for _, agent := range manifest.Advisory.Agents() {
+		path, needed := b.programs[string(agent)]
+		if !needed {
+			continue
+		}
+		j := jail.Jail{Offline: true, Dir: jail.Temp}
+		j.Read(path, path)
+		printed, err := j.Command(ctx, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + jail.Temp}, path, "--version").Output()
+		if err != nil {
+			return fmt.Errorf("%s --version: %w", path, err)
+		}
+		if err := m.CheckVersion(agent, string(printed)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // sessions returns where the clients keep their transcripts. An attempt's own folders are mounted there.
 func (b *sandbox) sessions() map[envelope.PeerID]string {
 	return map[envelope.PeerID]string{

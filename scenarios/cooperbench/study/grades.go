@@ -44,8 +44,8 @@ type Controls struct {
 // Failure says which control went wrong, or returns "".
 func (c Controls) Failure() string {
 	switch {
-	case c.Empty.Both():
-		return "the empty base passes the tests; see " + c.Empty.Evaluation
+	case c.Empty.Passed[0] || c.Empty.Passed[1]:
+		return "the empty base passes a feature's tests; see " + c.Empty.Evaluation
 	case !c.Gold.Both():
 		return "the combined gold patch fails the tests; see " + c.Gold.Evaluation
 	default:
@@ -150,6 +150,9 @@ func (s *Study) Fit(grades *Grades, caseIndex int) Fit {
 	}
 }
 
+// NotGraded is why a valid attempt has no verdict, if its controls are sound.
+const NotGraded = "not graded"
+
 // Of returns an attempt's verdict, or else why it has none.
 func (g *Grades) Of(e *Evidence) (verdict *Verdict, unavailable string) {
 	if why := e.Unavailable(); why != "" {
@@ -163,5 +166,5 @@ func (g *Grades) Of(e *Evidence) (verdict *Verdict, unavailable string) {
 	if at := slices.IndexFunc(g.Scores, func(score Score) bool { return score.Key == e.Key }); at >= 0 {
 		return &g.Scores[at].Verdict, ""
 	}
-	return nil, "not graded yet"
+	return nil, NotGraded
 }
