@@ -62,7 +62,7 @@ func commandProbes(ctx context.Context) (probes []probe) {
 	const exitIncomplete = 3 // of `ahub observe`, as these peers have no transcripts
 	for _, line := range []string{
 		"status", "say @worker hello", "say hello", "status --json", "version", "init", "ui --no-open", "ui --token",
-		"pause worker", "resume worker", "revive", "permit", "permit REQUEST allow",
+		"pause worker", "resume worker", "permit", "permit REQUEST allow",
 		"budget show", "budget set worker 0.1", "budget execution status",
 		"queue list", "queue list --open", "queue show SETTLED", "queue resolve UNCERTAIN --action completed --reason seen",
 		"board", "board --ready", "task propose TITLE", "task show BEGUN", "task diff BEGUN", "task accept OFFERED --path a.go",

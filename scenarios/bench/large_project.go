@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"ahub/protocol/codec"
@@ -45,6 +46,7 @@ func startLargeHub(ctx context.Context, cache string) *hub {
 	h.stop(ctx) // an interrupted run may have left one
 	check(os.RemoveAll(state))
 	check(os.CopyFS(state, os.DirFS(pristine)))
+	syscall.Sync() // or the copy would be written out during the first probes
 	h.run(ctx, "up")
 	return h
 }
