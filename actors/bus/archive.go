@@ -28,7 +28,7 @@ type head struct {
 }
 
 func newArchive(stored Stored) archive {
-	a := archive{heads: map[string]head{}, holders: map[uint64]int{}}
+	a := archive{heads: make(map[string]head, len(stored.Recent)), holders: make(map[uint64]int, len(stored.Recent))}
 	for _, m := range stored.Recent {
 		a.remember(m)
 	}
@@ -36,8 +36,9 @@ func newArchive(stored Stored) archive {
 		a.hold(row.MessageSeqs()...)
 	}
 	for _, row := range stored.Settled {
-		a.hold(row.MessageSeqs()...)
-		a.settled = append(a.settled, msg.SettledRowOf(row))
+		settled := msg.SettledRowOf(row)
+		a.hold(settled.Messages...)
+		a.settled = append(a.settled, settled)
 	}
 	return a
 }

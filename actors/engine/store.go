@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"sync"
 
 	"ahub/protocol/codec"
 )
@@ -72,20 +74,60 @@ func GetOrZero[R any](r Reader, key string) (*R, error) {
 	return stored, err
 }
 
-// All decodes the records with prefix, in key order.
+// All decodes the records with prefix, in key order. Each full batch is decoded on another
+// goroutine while the scan goes on, since decoding is most of a start and of a long listing.
 func All[R any](r Reader, prefix string) ([]*R, error) {
-	var all []*R
-	err := Each(r, prefix, Ascending, func(stored *R) bool {
-		all = append(all, stored)
+	const batchRecords = 128
+	var decoding sync.WaitGroup
+	batches := []*batch[R]{{}}
+	err := r.Scan(prefix, Ascending, func(key string, value []byte) bool {
+		last := batches[len(batches)-1]
+		if last.stored = append(last.stored, Write{Key: key, Value: bytes.Clone(value)}); len(last.stored) == batchRecords {
+			decoding.Go(last.decode)
+			batches = append(batches, &batch[R]{})
+		}
 		return true
 	})
+	batches[len(batches)-1].decode()
+	decoding.Wait()
+	var all []*R
+	for _, b := range batches {
+		if all = append(all, b.decoded...); b.damage != nil {
+			return all, errors.Join(err, b.damage)
+		}
+	}
 	return all, err
+}
+
+type batch[R any] struct {
+	stored  []Write
+	decoded []*R
+	damage  error
+}
+
+func (b *batch[R]) decode() {
+	for _, stored := range b.stored {
+		decoded := new(R)
+		if b.damage = decode(stored.Key, stored.Value, decoded); b.damage != nil {
+			break
+		}
+		b.decoded = append(b.decoded, decoded)
+	}
+	b.stored = nil
 }
 
 // Each decodes and visits the records with prefix until visit returns false.
 func Each[R any](r Reader, prefix string, direction Direction, visit func(*R) bool) error {
+	return EachWhere(r, prefix, direction, nil, visit)
+}
+
+// EachWhere is Each for the records whose stored form passes wanted, which is cheaper than decoding them. Nil passes all.
+func EachWhere[R any](r Reader, prefix string, direction Direction, wanted func(stored []byte) bool, visit func(*R) bool) error {
 	var damage error
 	err := r.Scan(prefix, direction, func(key string, value []byte) bool {
+		if wanted != nil && !wanted(value) {
+			return true
+		}
 		stored := new(R)
 		damage = decode(key, value, stored)
 		return damage == nil && visit(stored)

@@ -23,18 +23,36 @@ func Queue(r engine.Reader, ask control.ListQueue) (control.Rows, error) {
 	}
 	var rows []*record.Row
 	for _, prefix := range prefixes {
-		err := engine.Each(r, prefix, engine.Ascending, func(row *record.Row) bool {
-			if peer == "" || row.Peer == peer {
-				rows = append(rows, row)
-			}
-			return true
-		})
+		stored, err := engine.All[record.Row](r, prefix)
 		if err != nil {
 			return control.Rows{}, err
 		}
+		rows = append(rows, slices.DeleteFunc(stored, func(row *record.Row) bool { return peer != "" && row.Peer != peer })...)
 	}
-	shown, err := showRows(r, rows)
-	return control.Rows{Rows: shown}, err
+	var list control.Rows
+	if ask.Newest > 0 {
+		rows, list.Older = keepNewestSettled(rows, ask.Newest)
+	}
+	var err error
+	list.Rows, err = showRows(r, rows)
+	return list, err
+}
+
+// keepNewestSettled takes rows that start with the open ones, and also returns how many it left out.
+func keepNewestSettled(rows []*record.Row, count int) (kept []*record.Row, older int) {
+	open := slices.IndexFunc(rows, func(row *record.Row) bool { return row.State.Settled() })
+	if open < 0 {
+		return rows, 0
+	}
+	sortByAge(rows[open:])
+	older = max(0, len(rows)-open-count)
+	return slices.Delete(rows, open, open+older), older
+}
+
+func sortByAge(rows []*record.Row) {
+	slices.SortStableFunc(rows, func(a, b *record.Row) int {
+		return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), cmp.Compare(a.Revision, b.Revision))
+	})
 }
 
 // checkPeer refuses a name that is neither empty nor known.
@@ -72,9 +90,7 @@ func Row(r engine.Reader, id string) (control.Row, error) {
 
 // showRows shows rows, oldest first.
 func showRows(r engine.Reader, rows []*record.Row) ([]control.Row, error) {
-	slices.SortStableFunc(rows, func(a, b *record.Row) int {
-		return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), cmp.Compare(a.Revision, b.Revision))
-	})
+	sortByAge(rows)
 	shown := make([]control.Row, len(rows))
 	for i, row := range rows {
 		var err error

@@ -30,7 +30,7 @@ func Recall(r engine.Reader, ask control.Recall) (control.Notes, error) {
 		if outcomes && (len(terms) == 0 || settled()) {
 			break
 		}
-		err := engine.Each(r, record.NotePrefixOf(outcomes), engine.Descending, func(note *record.Note) bool {
+		err := engine.EachWhere(r, record.NotePrefixOf(outcomes), engine.Descending, mayHold(terms), func(note *record.Note) bool {
 			found, text := hit{note: note}, strings.ToLower(note.Full())
 			for _, term := range terms {
 				if strings.Contains(text, term) {
@@ -54,4 +54,15 @@ func Recall(r engine.Reader, ask control.Recall) (control.Notes, error) {
 		notes.Notes = append(notes.Notes, *h.note)
 	}
 	return notes, nil
+}
+
+// mayHold spares a search the decoding of most notes. A word is stored as it is written; punctuation may be escaped.
+func mayHold(terms []string) func(stored []byte) bool {
+	if len(terms) == 0 || len(record.Terms(terms[0])) == 0 {
+		return nil
+	}
+	return func(stored []byte) bool {
+		text := strings.ToLower(string(stored))
+		return slices.ContainsFunc(terms, func(term string) bool { return strings.Contains(text, term) })
+	}
 }

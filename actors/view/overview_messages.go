@@ -1,11 +1,11 @@
 package view
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 
 	"ahub/actors/engine"
-	"ahub/protocol/codec"
 	"ahub/protocol/control"
 	"ahub/protocol/record"
 )
@@ -25,22 +25,18 @@ func (o *overview) addMessages() error {
 			remark.Setbacks = append(remark.Setbacks, control.Setback{Kind: control.SetbackDropped, Reason: o.text(m.Undelivered)})
 		}
 	}
-	var damage error
-	noteRow := func(_ string, value []byte) bool {
-		if strings.Contains(string(value), `"state":"completed"`) { // nearly all are, and decoding is the cost
-			return true
-		}
-		var row record.Row
-		damage = errors.Join(damage, codec.Unmarshal(value, &row))
-		for _, item := range row.Items {
-			if remark, kind := bySeq[item.Seq], setbackOf(&row); remark != nil && kind != "" {
-				remark.Setbacks = append(remark.Setbacks, control.Setback{Kind: kind, Peer: row.Peer, Reason: o.text(row.Reason)})
+	unfinished := func(stored []byte) bool { return !bytes.Contains(stored, []byte(`"state":"completed"`)) } // few are
+	for _, prefix := range []string{record.OpenRowPrefix, record.SettledRowPrefix} {
+		err = errors.Join(err, engine.EachWhere(o.r, prefix, engine.Ascending, unfinished, func(row *record.Row) bool {
+			for _, item := range row.Items {
+				if remark, kind := bySeq[item.Seq], setbackOf(row); remark != nil && kind != "" {
+					remark.Setbacks = append(remark.Setbacks, control.Setback{Kind: kind, Peer: row.Peer, Reason: o.text(row.Reason)})
+				}
 			}
-		}
-		return damage == nil
+			return true
+		}))
 	}
-	err = errors.Join(err, o.r.Scan(record.OpenRowPrefix, engine.Ascending, noteRow), o.r.Scan(record.SettledRowPrefix, engine.Ascending, noteRow))
-	return errors.Join(err, damage)
+	return err
 }
 
 func setbackOf(row *record.Row) control.SetbackKind {

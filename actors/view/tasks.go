@@ -28,14 +28,14 @@ func Tasks(r engine.Reader, ask control.ListTasks) (control.Tasks, error) {
 		prefixes = prefixes[:1]
 	}
 	for _, prefix := range prefixes {
-		err := engine.Each(r, prefix, engine.Ascending, func(task *record.Task) bool {
+		tasks, err := engine.All[record.Task](r, prefix)
+		if err != nil {
+			return list, err
+		}
+		for _, task := range tasks {
 			if (ask.State == "" || task.State == ask.State) && (!ask.Ready || task.State == record.Proposed && !task.Blocked) {
 				list.Tasks = append(list.Tasks, showTask(task, false))
 			}
-			return true
-		})
-		if err != nil {
-			return list, err
 		}
 	}
 	slices.SortFunc(list.Tasks, func(a, b control.Task) int { return cmp.Compare(a.ID, b.ID) })

@@ -32,15 +32,15 @@ func (*queueListCmd) Help() string {
 }
 
 func (c *queueListCmd) Run(ctx context.Context, g *globals) error {
-	journal, err := ask(ctx, g, control.ListQueue{Peer: c.Peer.id(), Open: c.Open})
+	list := control.ListQueue{Peer: c.Peer.id(), Open: c.Open}
+	if !c.All && !c.JSON {
+		list.Newest = recentSettled
+	}
+	journal, err := ask(ctx, g, list)
 	if err != nil {
 		return err
 	}
-	keep := recentSettled
-	if c.All {
-		keep = len(journal.Rows)
-	}
-	return show(c.format, journal.Rows, func() string { return console.Queue(journal.Rows, keep, now()) })
+	return show(c.format, journal.Rows, func() string { return console.Queue(journal.Rows, journal.Older, now()) })
 }
 
 type oneRow struct {

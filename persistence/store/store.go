@@ -11,8 +11,10 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
+	"github.com/tidwall/btree"
 
 	"ahub/actors/engine"
+	"ahub/protocol/record"
 )
 
 // ReserveBytes is the free space below which nothing is written. Badger writes through memory
@@ -21,9 +23,10 @@ const ReserveBytes = 32 << 20
 
 // Store is an engine.Store on disk.
 type Store struct {
-	db   *badger.DB
-	dir  *os.File
-	mark *mark
+	db       *badger.DB
+	dir      *os.File
+	mark     *mark
+	openRows openRows
 }
 
 // Open opens or creates the store in dir.
@@ -43,6 +46,7 @@ func Open(dir string) (*Store, error) {
 		_ = handle.Close()
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
+	s.openRows.load(s.db)
 	return s, nil
 }
 
@@ -92,6 +96,10 @@ func (s *Store) checkWritable() error {
 
 // Commit implements engine.Store.
 func (s *Store) Commit(writes []engine.Write) error {
+	return s.openRows.during(writes, func() error { return s.commit(writes) })
+}
+
+func (s *Store) commit(writes []engine.Write) error {
 	if engine.Weigh(writes) > engine.MaxCommitBytes {
 		return engine.ErrTooLarge
 	}
@@ -121,7 +129,12 @@ func (s *Store) Commit(writes []engine.Write) error {
 
 // View implements engine.Store.
 func (s *Store) View(read func(engine.Reader) error) error {
-	return s.db.View(func(txn *badger.Txn) error { return read(snapshot{txn}) })
+	if s.db.IsClosed() {
+		return badger.ErrDBClosed
+	}
+	taken := s.openRows.snapshot(s.db)
+	defer taken.txn.Discard()
+	return read(taken)
 }
 
 // Close releases the store. No Commit or View may be running.
@@ -135,7 +148,10 @@ func (s *Store) Close() error {
 	return s.db.Close()
 }
 
-type snapshot struct{ txn *badger.Txn }
+type snapshot struct {
+	txn      *badger.Txn
+	openRows *btree.Set[string]
+}
 
 func (s snapshot) Get(key string, use func(value []byte) error) error {
 	item, err := s.txn.Get([]byte(key))
@@ -150,6 +166,9 @@ func (s snapshot) Get(key string, use func(value []byte) error) error {
 
 func (s snapshot) Scan(prefix string, direction engine.Direction, visit func(key string, value []byte) bool) error {
 	backward := direction == engine.Descending
+	if prefix == record.OpenRowPrefix && !backward {
+		return s.scanOpenRows(visit)
+	}
 	keys := s.txn.NewIterator(badger.IteratorOptions{Prefix: []byte(prefix), Reverse: backward})
 	defer keys.Close()
 	start := prefix

@@ -73,6 +73,8 @@ type ListQueue struct {
 	repeatable[Rows]
 	Peer envelope.PeerID `json:"peer,omitzero"`
 	Open bool            `json:"open,omitzero"` // leave out the settled rows
+	// Newest, unless it is zero, is how many settled rows to list.
+	Newest int `json:"newest,omitzero"`
 }
 
 // Op implements Command.
@@ -81,7 +83,8 @@ func (ListQueue) Op() string { return "list_queue" }
 // Rows is a list of journal rows.
 type Rows struct {
 	result
-	Rows []Row `json:"rows"`
+	Rows  []Row `json:"rows"`
+	Older int   `json:"older,omitzero"` // the settled rows that Newest left out
 }
 
 // ShowRow asks for one journal row.

@@ -104,7 +104,7 @@ func (p probe) compare(empty, large *side) time.Duration {
 	}
 	small, big := percentile(samples[0], 0.5), percentile(samples[1], 0.5)
 	ratio := float64(big) / float64(small)
-	report(p.name, fmt.Sprintf("empty %7.2f ms, large %8.2f ms: %6.2fx", ms(small), ms(big), ratio), target, ratio <= sizeTarget)
+	report(envelope.Clip(p.name, nameColumn), fmt.Sprintf("empty %7.2f ms, large %8.2f ms: %6.2fx", ms(small), ms(big), ratio), target, ratio <= sizeTarget)
 	return big
 }
 

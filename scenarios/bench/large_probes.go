@@ -75,11 +75,13 @@ func commandProbes(ctx context.Context) (probes []probe) {
 		targeted := line == "status" || line == "say @worker hello"
 		probes = append(probes, probe{"ahub " + line, targeted, func(s *side) func() {
 			command := s.command(ctx, "ahub", strings.Fields(s.expand(line))...)
+			var complaint strings.Builder
+			command.Stderr = &complaint
 			command.Env = append(command.Env, "HOME="+filepath.Join(s.root, ".git/home"))
 			return func() {
 				err := command.Run()
-				if exit, failed := errors.AsType[*exec.ExitError](err); !failed || exit.ExitCode() != exitIncomplete {
-					check(err)
+				if exit, failed := errors.AsType[*exec.ExitError](err); err != nil && (!failed || exit.ExitCode() != exitIncomplete) {
+					check(fmt.Errorf("ahub %s: %w: %s", line, err, &complaint))
 				}
 			}
 		}})

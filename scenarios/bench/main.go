@@ -65,12 +65,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+const nameColumn = 46
+
 // report prints a figure, and whether it meets its target if it has one.
 func report(what, figure, target string, met bool) {
 	if target != "" {
 		target = map[bool]string{true: "meets ", false: "SHORT of "}[met] + target
 	}
-	fmt.Printf("%-46s %-52s %s\n", what, figure, target)
+	fmt.Printf("%-*s %-52s %s\n", nameColumn, what, figure, target)
 }
 
 func percentile[T time.Duration | float64](samples []T, p float64) T {

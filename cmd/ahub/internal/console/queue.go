@@ -11,26 +11,14 @@ import (
 	"ahub/protocol/record"
 )
 
-// Queue lists journal rows: all that are open, and the newest keepSettled of the others.
-func Queue(rows []control.Row, keepSettled int, now envelope.Millis) string {
+// Queue lists journal rows, and says how many older settled ones are hidden.
+func Queue(rows []control.Row, hidden int, now envelope.Millis) string {
 	if len(rows) == 0 {
 		return "No deliveries.\n"
 	}
-	settled := 0
-	for _, row := range rows {
-		if row.State.Settled() {
-			settled++
-		}
-	}
-	hidden := max(settled-keepSettled, 0)
 	var t table
 	t.add("ID", "PEER", "STATE", "REV", "AGE", "MESSAGES", "REASON")
-	skip := hidden
 	for _, row := range rows {
-		if skip > 0 && row.State.Settled() {
-			skip--
-			continue
-		}
 		t.add(row.ID, string(row.Peer), string(row.State), strconv.FormatUint(row.Revision, 10),
 			span(now.Sub(row.CreatedAt)), contents(row), brief(row.Reason))
 	}
