@@ -126,7 +126,8 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		placement := a.route(s, &m.Task, wish{escalate: m.Event == record.TaskEscalated, former: m.Task.Owner}).Placement
 		s.Send(msg.Task(m.Task.ID), msg.OwnerFound{Move: m.Move, Placement: placement})
 	case msg.FindReviewer:
-		s.Send(msg.Task(m.Task.ID), msg.ReviewerFound{Cause: m.Cause, Checked: m.Checked, Reviewer: a.reviewerAtDone(s, &m.Task)})
+		reviewer := a.reviewerAtDone(s, &m.Task)
+		s.Send(msg.Task(m.Task.ID), msg.ReviewerFound{Cause: m.Cause, Checked: m.Checked, Reviewer: reviewer, Apart: a.apart(reviewer, m.Task.Owner)})
 	case msg.Survey:
 		a.survey(s, m)
 	case msg.Intend:
@@ -179,7 +180,7 @@ func expire(s *engine.Step, m msg.Expire) {
 }
 
 func (a *Actor) serve(s *engine.Step, r msg.Request) *control.Error {
-	command, refusal := normalize(a.Root, r.Command)
+	command, refusal := normalize(cmp.Or(a.peers[r.Caller.Peer].Linked, a.Root), a.relative, r.Command)
 	if refusal != nil {
 		return refusal
 	}

@@ -117,7 +117,7 @@ func (a *Actor) loudness(owners []envelope.PeerID) string {
 		if !a.peers[id].Verified {
 			return fmt.Sprintf("%s has no verified context path", id)
 		}
-		if a.peers[id].WorkTree != a.peers[owners[0]].WorkTree {
+		if a.apart(id, owners[0]) {
 			return "its members are in different work trees"
 		}
 	}

@@ -55,7 +55,7 @@ func (a *Actor) touched(s *engine.Step, m msg.Touched) {
 	}
 	announced := 0
 	for _, other := range a.live {
-		if other.Owner == "" || other.Owner == turn.Peer || other.PII || announced == maxNamedTasks {
+		if other.Owner == "" || other.Owner == turn.Peer || a.apart(other.Owner, turn.Peer) || other.PII || announced == maxNamedTasks {
 			continue
 		}
 		shared := slices.DeleteFunc(slices.Clone(other.footprint.Touched), func(path string) bool { return !changed[path] })

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"ahub/actors/overlap"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
@@ -19,13 +18,14 @@ const (
 
 // form tidies the fields of one command, and keeps the first thing that is wrong with them.
 type form struct {
-	root    string
-	refusal *control.Error
+	root     string // the caller's work tree
+	relative func(path string) string
+	refusal  *control.Error
 }
 
 // normalize returns a task command with its text as the board stores it.
-func normalize(root string, command control.Command) (control.Command, *control.Error) {
-	f := form{root: root}
+func normalize(root string, relative func(string) string, command control.Command) (control.Command, *control.Error) {
+	f := form{root: root, relative: relative}
 	switch c := command.(type) {
 	case control.Propose:
 		c.Title, c.Detail = f.required("title", f.line("title", c.Title)), f.text("detail", c.Detail)
@@ -51,7 +51,7 @@ func normalize(root string, command control.Command) (control.Command, *control.
 		c.Class = f.class(c.Class)
 		command = c
 	case control.CheckPath:
-		c.Path, c.Peer = overlap.Relative(root, f.required("path", c.Path)), c.Peer.Normal()
+		c.Path, c.Peer = relative(f.required("path", c.Path)), c.Peer.Normal()
 		command = c
 	case control.Remember:
 		c.Text, c.Title, c.Kind = f.required("text", f.text("text", c.Text)), f.line("title", c.Title), f.noteKind(c.Kind)
@@ -108,7 +108,7 @@ func (f *form) list(field string, items []string) (kept []string) {
 func (f *form) paths(field string, paths []string) []string {
 	clean := f.list(field, paths)
 	for i := range clean {
-		clean[i] = overlap.Relative(f.root, clean[i])
+		clean[i] = f.relative(clean[i])
 		if path.IsAbs(clean[i]) || strings.HasPrefix(clean[i]+"/", "../") {
 			f.fail("%q in %s is outside the project; give it relative to %s, or leave it out", clean[i], field, f.root)
 		}

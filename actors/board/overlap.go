@@ -81,7 +81,7 @@ func (a *Actor) overlapWarning(c *card, meetings []meeting) string {
 	}
 	var text strings.Builder
 	for _, m := range meetings[:min(len(meetings), maxNamedTasks)] {
-		fmt.Fprintf(&text, "Overlaps task #%d (owner %s) on: %s\n", m.other.ID, m.other.Owner, m.shared())
+		fmt.Fprintf(&text, "Overlaps task #%d (owner %s) on: %s\n", m.other.ID, a.seenBy(c.Owner, m.other.Owner), m.shared())
 		if plan := a.member(m.other).Work.Plan; plan != "" && a.cohorts.silent(c.ID, m.other.ID) {
 			fmt.Fprintf(&text, "Its plan: %s\n", plan)
 		}
@@ -113,7 +113,7 @@ func (a *Actor) announceOverlaps(s *engine.Step, c *card, meetings []meeting, ne
 		}
 		if (!known || newPlan) && !slices.Contains(told, m.other.Owner) {
 			told = append(told, m.other.Owner)
-			line := fmt.Sprintf("Task #%d (owner %s) overlaps your task #%d on: %s.", c.ID, c.Owner, m.other.ID, m.shared())
+			line := fmt.Sprintf("Task #%d (owner %s) overlaps your task #%d on: %s.", c.ID, a.seenBy(m.other.Owner, c.Owner), m.other.ID, m.shared())
 			if a.cohorts.silent(c.ID, m.other.ID) {
 				line += " Do not message its owner; you are shown its changes."
 			}
@@ -156,11 +156,15 @@ func (a *Actor) announceDone(s *engine.Step, c *card) {
 	}
 	text := envelope.Clip(change.String(), 2000)
 	for _, m := range meetings[:min(len(meetings), maxDoneNotices)] {
+		advice := "Read those files again before you change them."
+		if c.Owner != "" && a.apart(c.Owner, m.other.Owner) {
+			advice = fmt.Sprintf("It worked in %s, so your files get these changes only by a merge.", a.workTreeOf(c.Owner))
+		}
 		notice := msg.Notify{
 			To: m.other.Owner, Kind: envelope.KindTask, Priority: envelope.Status, Task: m.other.ID,
 			Condition: record.Condition{Task: m.other.ID},
-			Body: fmt.Sprintf("%s has finished task #%d, which overlaps your task #%d.%s\nRead those files again before you change them. No reply is needed.",
-				cmp.Or(c.Owner, envelope.User), c.ID, m.other.ID, text),
+			Body: fmt.Sprintf("%s has finished task #%d, which overlaps your task #%d.%s\n%s No reply is needed.",
+				cmp.Or(c.Owner, envelope.User), c.ID, m.other.ID, text, advice),
 		}
 		if a.cohorts.silent(c.ID, m.other.ID) {
 			a.toCohort(s, c.ID, msg.Hold{Notice: notice, From: c.ID})
@@ -171,9 +175,10 @@ func (a *Actor) announceDone(s *engine.Step, c *card) {
 }
 
 // holders lists the tasks of all but the asking peers that claim or have changed a file.
-func (a *Actor) holders(path string, asking ...envelope.PeerID) (found control.Holders) {
+func (a *Actor) holders(path string, caller, named envelope.PeerID) (found control.Holders) {
 	var lines []string
 	advice := "Keep their changes. " + keepSilent
+	asking := []envelope.PeerID{caller, named}
 	for _, c := range a.live {
 		if c.Owner == "" || c.PII || !c.State.Open() || slices.Contains(asking, c.Owner) {
 			continue
@@ -195,7 +200,7 @@ func (a *Actor) holders(path string, asking ...envelope.PeerID) (found control.H
 			if holder.Changed {
 				how = "has changed"
 			}
-			lines = append(lines, fmt.Sprintf("- task #%d (owner %s, %s) %s it: %q", c.ID, c.Owner, c.State, how, envelope.Clip(holder.Title, 100)))
+			lines = append(lines, fmt.Sprintf("- task #%d (owner %s, %s) %s it: %q", c.ID, a.seenBy(cmp.Or(named, caller), c.Owner), c.State, how, envelope.Clip(holder.Title, 100)))
 		}
 	}
 	if len(lines) > 0 {

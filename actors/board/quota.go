@@ -91,7 +91,7 @@ func (a *Actor) handOffReview(s *engine.Step, c *card) bool {
 	}
 	next := a.reviewerAtDone(s, &c.Task)
 	if next != c.Reviewer {
-		s.Send(msg.Task(c.ID), msg.ReviewerReplaced{Reviewer: next})
+		s.Send(msg.Task(c.ID), msg.ReviewerReplaced{Reviewer: next, Apart: a.apart(next, c.Owner)})
 		s.Send(msg.Budget, msg.HandedOff{Peer: c.Reviewer, Task: c.ID})
 	}
 	return next != c.Reviewer

@@ -111,7 +111,7 @@ func (a *Actor) look(s *engine.Step, m msg.Intend, peer envelope.PeerID, seen st
 		}
 	}
 	slices.Sort(paths)
-	s.Send(msg.Facts, msg.AskTarget{Cohort: c.ID, ID: a.fence.id, Paths: slices.Compact(paths), Peer: peer, Seen: seen})
+	s.Send(msg.Facts, msg.AskTarget{Cohort: c.ID, ID: a.fence.id, Paths: slices.Compact(paths), Owner: c.Member(m.Task).Owner, Peer: peer, Seen: seen})
 }
 
 // target decides a done once the files have been looked at. Anything may have happened meanwhile.

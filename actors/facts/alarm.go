@@ -21,7 +21,7 @@ const (
 
 // alarm is the state of the watch over owners' lines.
 type alarm struct {
-	lines      map[string][]*record.OwnLines // by path
+	lines      map[spot][]*record.OwnLines
 	suspicions []*suspicion
 	cases      []*record.LostEdit // oldest first
 }
@@ -39,20 +39,20 @@ type suspicion struct {
 }
 
 func newAlarm(stored Stored) alarm {
-	al := alarm{lines: map[string][]*record.OwnLines{}, cases: stored.Lost}
+	al := alarm{lines: map[spot][]*record.OwnLines{}, cases: stored.Lost}
 	for _, owned := range stored.Lines {
-		al.lines[owned.Path] = append(al.lines[owned.Path], owned)
+		al.lines[spotOf(owned)] = append(al.lines[spotOf(owned)], owned)
 	}
 	return al
 }
 
 // suspect notes whose lines a file lacks after a transition.
 func (a *Actor) suspect(f *file, t *transition) {
-	if len(a.alarm.lines[f.path]) == 0 || f.current.kind == msg.Opaque {
+	if len(a.alarm.lines[f.spot]) == 0 || f.current.kind == msg.Opaque {
 		return
 	}
 	text := change.Squeeze(f.current.text)
-	for _, owned := range a.alarm.lines[f.path] {
+	for _, owned := range a.alarm.lines[f.spot] {
 		missing := slices.DeleteFunc(change.Missing(text, owned.Lines), func(line string) bool {
 			return slices.ContainsFunc(a.alarm.suspicions, func(s *suspicion) bool { return s.owned == owned && slices.Contains(s.lines, line) })
 		})
@@ -64,7 +64,7 @@ func (a *Actor) suspect(f *file, t *transition) {
 		}
 		suspected := &suspicion{owned: owned, lines: missing, t: t}
 		var active []envelope.PeerID
-		for _, w := range a.watchers() {
+		for _, w := range a.watchersIn(f.linked) {
 			suspected.awaited = slices.AppendSeq(suspected.awaited, maps.Values(w.tools))
 			if len(w.tools) > 0 || w.toolEnded > f.observedAt {
 				active = append(active, w.id)
@@ -89,7 +89,7 @@ func (a *Actor) running(call *toolCall) bool {
 // judge settles the suspicions whose tool calls have all reported. If lines may have been lost, it
 // has the tree searched for them, and reports that l is answered only after that.
 func (a *Actor) judge(s *engine.Step, l *look) (deferred bool) {
-	var unexplained []*suspicion
+	unexplained := map[string][]*suspicion{} // by work tree
 	room := linesRoomBytes
 	for _, suspected := range slices.Clone(a.alarm.suspicions) {
 		if suspected.searching || suspected.t.by == "" && slices.ContainsFunc(suspected.awaited, a.running) {
@@ -100,24 +100,27 @@ func (a *Actor) judge(s *engine.Step, l *look) (deferred bool) {
 			break
 		}
 		if suspected.searching = len(suspected.unwitting()) > 0; suspected.searching {
-			unexplained = append(unexplained, suspected)
+			unexplained[suspected.owned.Linked] = append(unexplained[suspected.owned.Linked], suspected)
 		} else {
 			a.close(s, suspected)
 		}
 	}
-	if len(unexplained) == 0 {
-		return false
+	for _, linked := range slices.Sorted(maps.Keys(unexplained)) {
+		search := &look{linked: linked, suspects: unexplained[linked]}
+		if l != nil && !l.void && l.linked == linked {
+			search.watcher, search.call, search.boundary, deferred = l.watcher, l.call, l.boundary, l.boundary != nil
+		}
+		a.search(s, search)
 	}
-	search := &look{suspects: unexplained}
-	if l != nil && !l.void {
-		search.watcher, search.call, search.boundary = l.watcher, l.call, l.boundary
-	}
+	return deferred
+}
+
+func (a *Actor) search(s *engine.Step, l *look) {
 	paths := []string{"."} // every uncommitted file, since a move leaves the lines in one of those
-	for _, suspected := range unexplained {
+	for _, suspected := range l.suspects {
 		paths = append(paths, suspected.owned.Path)
 	}
-	a.observe(s, search, distinct(paths))
-	return search.boundary != nil
+	a.observe(s, l, distinct(paths))
 }
 
 // unwitting returns the lines that their remover may not have known of.
@@ -135,7 +138,7 @@ func (s *suspicion) unwitting() []string {
 // close ends a suspicion. Its lines are no longer watched, unless they have come back.
 func (a *Actor) close(s *engine.Step, suspected *suspicion) {
 	a.alarm.suspicions = slices.DeleteFunc(a.alarm.suspicions, func(other *suspicion) bool { return other == suspected })
-	if f := a.files[suspected.owned.Path]; f != nil && slices.Contains(a.alarm.lines[f.path], suspected.owned) {
+	if f := a.files[spotOf(suspected.owned)]; f != nil && slices.Contains(a.alarm.lines[f.spot], suspected.owned) {
 		a.disown(s, suspected.owned, change.Missing(change.Squeeze(f.current.text), suspected.lines))
 	}
 }
@@ -144,7 +147,7 @@ func (a *Actor) close(s *engine.Step, suspected *suspicion) {
 func (a *Actor) sentence(s *engine.Step, l *look, found msg.Observed) {
 	var cases []*record.LostEdit
 	for _, suspected := range l.suspects {
-		if l.void || !slices.Contains(a.alarm.lines[suspected.owned.Path], suspected.owned) {
+		if l.void || !slices.Contains(a.alarm.lines[spotOf(suspected.owned)], suspected.owned) {
 			a.close(s, suspected)
 			continue
 		}
@@ -194,20 +197,21 @@ func (a *Actor) scattered(s *engine.Step, owned *record.OwnLines, lines []string
 		return false
 	}
 	for _, path := range slices.Sorted(maps.Keys(moved)) {
-		a.follow(s, &record.OwnLines{Task: owned.Task, Owner: owned.Owner}, path, moved[path]) // its hunks fit none of the parts
+		a.follow(s, &record.OwnLines{Task: owned.Task, Owner: owned.Owner, Linked: owned.Linked}, path, moved[path]) // its hunks fit none of the parts
 	}
 	return true
 }
 
 // follow goes on watching lines in the file that they were moved to, or have come back to.
 func (a *Actor) follow(s *engine.Step, from *record.OwnLines, path string, lines []string) {
-	owned := a.linesOf(from.Task, path)
+	at := spot{from.Linked, path}
+	owned := a.linesOf(from.Task, at)
 	if owned == nil {
 		if a.Policy.Sensitive(path) || len(a.alarm.lines) >= maxOwnedFiles {
 			return
 		}
-		owned = &record.OwnLines{Task: from.Task, Owner: from.Owner, Path: path, Hunks: from.Hunks}
-		a.alarm.lines[path] = append(a.alarm.lines[path], owned)
+		owned = &record.OwnLines{Task: from.Task, Owner: from.Owner, Linked: from.Linked, Path: path, Hunks: from.Hunks}
+		a.alarm.lines[at] = append(a.alarm.lines[at], owned)
 	}
 	for _, line := range lines {
 		if owned.Owner == from.Owner && takes(owned, line) {
@@ -215,7 +219,7 @@ func (a *Actor) follow(s *engine.Step, from *record.OwnLines, path string, lines
 		}
 	}
 	s.Put(owned)
-	if f := a.files[path]; f != nil {
+	if f := a.files[at]; f != nil {
 		f.unchecked = true
 	}
 }
@@ -270,7 +274,7 @@ func describeLosses(cases []*record.LostEdit) string {
 			how = fmt.Sprintf("%s overwrote them without having been shown them", lost.Writer)
 		}
 		fmt.Fprintf(&text, "Lost edit %d: %d line(s) that %s wrote for task #%d are gone from %q. %s:\n",
-			lost.ID, len(lost.Lines), lost.Owner, lost.Task, lost.Path, how)
+			lost.ID, len(lost.Lines), lost.Owner, lost.Task, lost.File(), how)
 		for _, line := range lost.Lines[:min(len(lost.Lines), room)] {
 			text.WriteString("+" + envelope.Clip(line, maxLineChars) + "\n")
 		}

@@ -59,7 +59,7 @@ func (a *Actor) draft(w *watcher) (*draft, string) {
 		lineRoom: maxChangedLines, byteRoom: maxDiffBytes,
 	}
 	for _, path := range distinct(slices.Concat(namedBy(record.Cohort{Members: fellows}), w.listed, w.touched, w.kept)) {
-		if f := a.files[path]; f != nil {
+		if f := a.files[w.at(path)]; f != nil {
 			a.describe(d, w, f)
 		}
 	}

@@ -30,25 +30,25 @@ func (a *Actor) weigh(s *engine.Step, w *watcher, b *control.Boundary) {
 			w.read(f, read)
 		}
 	}
-	a.reportWrites(s, w.id, b.Edits)
+	a.reportWrites(s, w, b.Edits)
 	room := linesRoomBytes
 	for _, edit := range b.Edits {
-		if f := a.files[edit.Path]; f != nil && f.observedAt == a.clock {
+		if f := a.files[w.at(edit.Path)]; f != nil && f.observedAt == a.clock {
 			a.credit(s, w, f, edit, call, b.Subagent, &room)
 		}
 	}
 }
 
 // reportWrites tells a peer's silent cohorts which files its edit tool was at, for their targets.
-func (a *Actor) reportWrites(s *engine.Step, peer envelope.PeerID, edits []control.Edit) {
-	wrote := msg.Wrote{Peer: peer}
+func (a *Actor) reportWrites(s *engine.Step, w *watcher, edits []control.Edit) {
+	wrote := msg.Wrote{Peer: w.id}
 	for _, edit := range edits {
-		if a.files[edit.Path] != nil && !a.Policy.Sensitive(edit.Path) {
+		if a.files[w.at(edit.Path)] != nil && !a.Policy.Sensitive(edit.Path) {
 			wrote.Paths = append(wrote.Paths, edit.Path)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(a.cohorts)) {
-		if cohort := a.cohorts[id]; len(wrote.Paths) > 0 && cohort.Silent && slices.Contains(cohort.Owners(), peer) {
+		if cohort := a.cohorts[id]; len(wrote.Paths) > 0 && cohort.Silent && slices.Contains(cohort.Owners(), w.id) {
 			s.Send(msg.Cohort(id), wrote)
 		}
 	}
@@ -56,7 +56,7 @@ func (a *Actor) reportWrites(s *engine.Step, peer envelope.PeerID, edits []contr
 
 // handle notes that a peer's tool is at a file, and returns it if it could be observed.
 func (a *Actor) handle(w *watcher, path string, subagent bool) *file {
-	f := a.files[path]
+	f := a.files[w.at(path)]
 	if f == nil || f.observedAt != a.clock {
 		return nil
 	}
@@ -93,7 +93,7 @@ func (w *watcher) read(f *file, read *control.Read) {
 // credit gives a peer the transition that is exactly the effect of its edit, if there is one.
 func (a *Actor) credit(s *engine.Step, w *watcher, f *file, edit control.Edit, call *toolCall, subagent bool, room *int) {
 	t := f.explainedBy(edit, call.seqs[f.path])
-	if t == nil && f.seq == 0 && f.current.kind == msg.Text && !a.viewed(f.path) {
+	if t == nil && f.seq == 0 && f.current.kind == msg.Text && !a.viewed(f.spot) {
 		t = firstSight(f, edit)
 	}
 	if t == nil {
@@ -128,9 +128,9 @@ func (a *Actor) credit(s *engine.Step, w *watcher, f *file, edit control.Edit, c
 	}
 }
 
-func (a *Actor) viewed(path string) bool {
+func (a *Actor) viewed(at spot) bool {
 	for _, w := range a.peers {
-		if w.views[path] != nil {
+		if w.linked == at.linked && w.views[at.path] != nil {
 			return true
 		}
 	}

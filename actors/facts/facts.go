@@ -1,4 +1,4 @@
-// Package facts is the actor that watches the work tree at tool boundaries. It keeps three things
+// Package facts is the actor that watches the work trees at tool boundaries. It keeps three things
 // apart: what it has observed, what it has offered each peer, and what each has acknowledged. From
 // those it makes facts in turn-free mode, and in both modes it notices when an owner's lines vanish.
 package facts
@@ -38,7 +38,7 @@ type Actor struct {
 	tasks   map[envelope.TaskID]msg.Assignment
 	cohorts map[record.CohortID]record.Cohort
 	peers   map[envelope.PeerID]*watcher
-	files   map[string]*file
+	files   map[spot]*file
 	looks   map[string]*look // by the id of their job
 	// clock counts observations, and so orders them against tool calls.
 	clock   uint64
@@ -50,7 +50,7 @@ type Actor struct {
 func New(settings Settings, stored Stored) *Actor {
 	a := &Actor{
 		Settings: settings, tasks: map[envelope.TaskID]msg.Assignment{}, cohorts: map[record.CohortID]record.Cohort{},
-		peers: map[envelope.PeerID]*watcher{}, files: map[string]*file{}, looks: map[string]*look{}, alarm: newAlarm(stored),
+		peers: map[envelope.PeerID]*watcher{}, files: map[spot]*file{}, looks: map[string]*look{}, alarm: newAlarm(stored),
 	}
 	for _, task := range stored.Live {
 		if a.private = a.private || task.PII && task.State.Open(); task.Owner != "" && !task.PII {
@@ -61,7 +61,8 @@ func New(settings Settings, stored Stored) *Actor {
 		a.cohorts[cohort.ID] = *cohort
 	}
 	for _, peer := range stored.Peers {
-		a.watcher(peer.ID).path = control.Via(peer.ContextPath)
+		w := a.watcher(peer.ID)
+		w.path, w.linked = control.Via(peer.ContextPath), peer.Linked
 	}
 	return a
 }
@@ -90,6 +91,8 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.judge(s, nil)
 	case msg.ContextReset:
 		a.resetContext(s, a.watcher(m.Peer), m.Why)
+	case msg.Moved:
+		a.move(a.watcher(m.Peer), m.Linked)
 	case msg.PathLost:
 		a.losePath(s, a.watcher(m.Peer), m.Why)
 	case msg.ReadbackTick:
@@ -170,7 +173,9 @@ func (a *Actor) cover(s *engine.Step, cohort record.Cohort) {
 	a.planRelease(s)
 	paths := namedBy(cohort)
 	if a.TurnFree && !a.private && len(paths) > 0 && (!slices.Equal(paths, namedBy(was)) || !slices.Equal(cohort.Owners(), was.Owners())) {
-		a.observe(s, &look{baseline: true}, paths)
+		for _, linked := range a.workTrees(cohort.Owners()) {
+			a.observe(s, &look{linked: linked, baseline: true}, paths)
+		}
 	}
 }
 
@@ -184,16 +189,16 @@ func (a *Actor) dismiss(peers []envelope.PeerID) {
 		w.listed, w.kept, w.cut, w.cutTold, w.untracked, w.notes = nil, nil, nil, nil, nil, nil
 		clear(w.plans)
 		maps.DeleteFunc(w.views, func(path string, _ *view) bool {
-			return !slices.Contains(w.touched, path) && len(a.alarm.lines[path]) == 0
+			return !slices.Contains(w.touched, path) && len(a.alarm.lines[w.at(path)]) == 0
 		})
 	}
 }
 
-// membership returns the members of every cohort that a peer is in, even with its task closed.
+// membership returns the members beside a peer in every cohort that it is in, even with its task closed.
 func (a *Actor) membership(peer envelope.PeerID) (members []record.Member) {
 	for _, cohort := range a.cohorts {
 		if slices.Contains(cohort.Owners(), peer) {
-			members = append(members, cohort.Members...)
+			members = append(members, a.beside(peer, cohort)...)
 		}
 	}
 	return members
@@ -206,12 +211,12 @@ func namedBy(cohort record.Cohort) (paths []string) {
 	return distinct(paths)
 }
 
-// fellows returns the members of every cohort in which a peer has an open task.
+// fellows returns the members beside a peer in every cohort in which it has an open task.
 func (a *Actor) fellows(peer envelope.PeerID) (members []record.Member) {
 	for _, id := range slices.Sorted(maps.Keys(a.cohorts)) {
 		cohort := a.cohorts[id]
 		if slices.ContainsFunc(cohort.Members, func(m record.Member) bool { return m.Owner == peer && m.Open }) {
-			members = append(members, cohort.Members...)
+			members = append(members, a.beside(peer, cohort)...)
 		}
 	}
 	return members

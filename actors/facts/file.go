@@ -36,7 +36,7 @@ func (v *version) equals(other *version) bool {
 
 // file is what has been observed of one path.
 type file struct {
-	path        string
+	spot
 	current     *version
 	seq         int // counts its transitions
 	transitions []*transition
@@ -112,13 +112,14 @@ func (a *Actor) prune() {
 	if len(a.files) <= needed+spareFiles || len(a.looks) > 0 {
 		return
 	}
-	for path := range a.files {
-		wanted := len(a.alarm.lines[path]) > 0
+	for at := range a.files {
+		wanted, path := len(a.alarm.lines[at]) > 0, at.path
 		for _, w := range a.peers {
-			wanted = wanted || w.views[path] != nil || slices.Contains(w.listed, path) || len(w.tools) > 0 && slices.Contains(w.touched, path)
+			wanted = wanted || w.linked == at.linked &&
+				(w.views[path] != nil || slices.Contains(w.listed, path) || len(w.tools) > 0 && slices.Contains(w.touched, path))
 		}
 		if !wanted {
-			delete(a.files, path)
+			delete(a.files, at)
 		}
 	}
 }

@@ -53,13 +53,13 @@ func (a *Actor) own(s *engine.Step, peer envelope.PeerID, f *file, t *transition
 		return
 	}
 	s.Send(msg.Board, msg.Edited{Task: task, Paths: []string{f.path}})
-	at := slices.IndexFunc(a.alarm.lines[f.path], func(o *record.OwnLines) bool { return o.Task == task })
-	if at < 0 && len(a.alarm.lines) >= maxOwnedFiles && a.alarm.lines[f.path] == nil || *room < 0 {
+	at := slices.IndexFunc(a.alarm.lines[f.spot], func(o *record.OwnLines) bool { return o.Task == task })
+	if at < 0 && len(a.alarm.lines) >= maxOwnedFiles && a.alarm.lines[f.spot] == nil || *room < 0 {
 		return
 	}
-	owned := &record.OwnLines{Task: task, Owner: peer, Path: f.path}
+	owned := &record.OwnLines{Task: task, Owner: peer, Linked: f.linked, Path: f.path}
 	if at >= 0 {
-		owned = a.alarm.lines[f.path][at]
+		owned = a.alarm.lines[f.spot][at]
 	}
 	before, added := change.Squeeze(t.before.text), 0
 	for _, hunk := range change.Diff(t.before.text, t.after.text) {
@@ -77,7 +77,7 @@ func (a *Actor) own(s *engine.Step, peer envelope.PeerID, f *file, t *transition
 		return
 	}
 	if *room -= weigh(owned); at < 0 {
-		a.alarm.lines[f.path] = append(a.alarm.lines[f.path], owned)
+		a.alarm.lines[f.spot] = append(a.alarm.lines[f.spot], owned)
 	}
 	s.Put(owned)
 	for _, later := range f.transitions { // it may have been overwritten before its tool reported
@@ -88,9 +88,9 @@ func (a *Actor) own(s *engine.Step, peer envelope.PeerID, f *file, t *transition
 }
 
 // linesOf returns what is watched for a task in a file, if anything.
-func (a *Actor) linesOf(task envelope.TaskID, path string) *record.OwnLines {
-	if at := slices.IndexFunc(a.alarm.lines[path], func(o *record.OwnLines) bool { return o.Task == task }); at >= 0 {
-		return a.alarm.lines[path][at]
+func (a *Actor) linesOf(task envelope.TaskID, file spot) *record.OwnLines {
+	if at := slices.IndexFunc(a.alarm.lines[file], func(o *record.OwnLines) bool { return o.Task == task }); at >= 0 {
+		return a.alarm.lines[file][at]
 	}
 	return nil
 }
@@ -123,9 +123,9 @@ func (a *Actor) disown(s *engine.Step, owned *record.OwnLines, gone []string) {
 		return
 	}
 	s.Delete(owned.Key())
-	rest := slices.DeleteFunc(a.alarm.lines[owned.Path], func(other *record.OwnLines) bool { return other == owned })
-	if a.alarm.lines[owned.Path] = rest; len(rest) == 0 {
-		delete(a.alarm.lines, owned.Path)
+	rest := slices.DeleteFunc(a.alarm.lines[spotOf(owned)], func(other *record.OwnLines) bool { return other == owned })
+	if a.alarm.lines[spotOf(owned)] = rest; len(rest) == 0 {
+		delete(a.alarm.lines, spotOf(owned))
 	}
 }
 
@@ -140,8 +140,8 @@ func (a *Actor) guarded(owned *record.OwnLines) bool {
 }
 
 func (a *Actor) releaseLines(s *engine.Step) {
-	for _, path := range slices.Sorted(maps.Keys(a.alarm.lines)) {
-		for _, owned := range slices.Clone(a.alarm.lines[path]) {
+	for _, at := range slices.SortedFunc(maps.Keys(a.alarm.lines), spot.compare) {
+		for _, owned := range slices.Clone(a.alarm.lines[at]) {
 			if a.private || !a.guarded(owned) {
 				a.disown(s, owned, owned.Lines)
 			}

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -18,8 +19,9 @@ const maxToolFiles = 64
 
 // look is an observation under way, and what it is for.
 type look struct {
-	began envelope.Millis
-	void  bool // it failed, or tracking was switched meanwhile, so nothing may rest on it
+	linked string // the work tree
+	began  envelope.Millis
+	void   bool // it failed, or tracking was switched or its peer moved meanwhile, so nothing may rest on it
 
 	watcher  *watcher
 	call     msg.Call
@@ -33,18 +35,18 @@ func (a *Actor) observe(s *engine.Step, l *look, paths []string) {
 	l.began = s.Now()
 	id := s.NewID()
 	a.looks[id] = l
-	s.Start(msg.Observe{ID: id, Paths: paths})
+	s.Start(msg.Observe{ID: id, Linked: l.linked, Paths: paths})
 }
 
 func (a *Actor) boundary(s *engine.Step, call msg.Call, w *watcher, b control.Boundary) {
-	handled := a.relative(&b)
+	handled := a.relative(w, &b)
 	if b.Phase == control.BeforeTool && len(w.tools) < maxToolFiles {
 		w.tools[b.Tool] = &toolCall{offered: w.offered, began: a.clock}
 	}
 	if b.Blind {
 		a.losePath(s, w, "its transcript cannot be read")
 	}
-	l := &look{watcher: w, call: call, boundary: &b, began: s.Now()}
+	l := &look{linked: w.linked, watcher: w, call: call, boundary: &b, began: s.Now()}
 	var paths []string
 	if !a.private {
 		paths = a.watchlist(w)
@@ -73,9 +75,9 @@ func (a *Actor) beingEdited(path string) bool {
 }
 
 // relative rewrites the paths of b as tasks name them, and returns them all.
-func (a *Actor) relative(b *control.Boundary) (handled []string) {
+func (a *Actor) relative(w *watcher, b *control.Boundary) (handled []string) {
 	add := func(path *string) {
-		*path = overlap.Relative(a.Root, *path)
+		*path = overlap.Relative(cmp.Or(w.linked, a.Root), *path)
 		handled = append(handled, *path)
 	}
 	b.Paths, b.Edits = slices.Clone(b.Paths[:min(len(b.Paths), maxToolFiles)]), slices.Clone(b.Edits[:min(len(b.Edits), maxToolFiles)])
@@ -94,9 +96,14 @@ func (a *Actor) relative(b *control.Boundary) (handled []string) {
 
 // watchlist returns what to look at on each of a peer's boundaries.
 func (a *Actor) watchlist(w *watcher) []string {
-	paths := slices.Collect(maps.Keys(a.alarm.lines))
+	var paths []string
+	for at := range a.alarm.lines {
+		if at.linked == w.linked {
+			paths = append(paths, at.path)
+		}
+	}
 	for _, lost := range a.alarm.cases {
-		if a.mayReturn(lost) {
+		if lost.Linked == w.linked && a.mayReturn(lost) {
 			paths = append(paths, lost.Path)
 		}
 	}
@@ -107,7 +114,7 @@ func (a *Actor) watchlist(w *watcher) []string {
 }
 
 func (a *Actor) askTarget(s *engine.Step, ask msg.AskTarget) {
-	l, paths := &look{target: &ask}, slices.Clone(ask.Paths)
+	l, paths := &look{linked: a.watcher(ask.Owner).linked, target: &ask}, slices.Clone(ask.Paths)
 	if ask.Peer != "" {
 		l.watcher = a.watcher(ask.Peer)
 		a.acknowledge(s, l.watcher, ask.Seen)
@@ -155,10 +162,11 @@ func (a *Actor) observed(s *engine.Step, m msg.Observed) {
 func (a *Actor) apply(l *look, m msg.Observed) {
 	a.clock++
 	for _, state := range m.Files {
-		f := a.files[state.Path]
+		at := spot{l.linked, state.Path}
+		f := a.files[at]
 		if f == nil {
-			f = &file{path: state.Path, current: &version{kind: state.Kind, hash: state.Hash, text: state.Text}}
-			a.files[state.Path] = f
+			f = &file{spot: at, current: &version{kind: state.Kind, hash: state.Hash, text: state.Text}}
+			a.files[at] = f
 			a.suspect(f, &transition{after: f.current})
 		} else if t := f.take(state); t != nil {
 			t.observedAt = a.clock
@@ -171,7 +179,7 @@ func (a *Actor) apply(l *look, m msg.Observed) {
 	}
 	members := []*watcher{l.watcher}
 	if l.baseline {
-		members = a.watchers()
+		members = a.watchersIn(l.linked)
 	}
 	for _, w := range members {
 		if w == nil {
@@ -179,7 +187,7 @@ func (a *Actor) apply(l *look, m msg.Observed) {
 		}
 		named := a.named(w.id)
 		for _, path := range named {
-			if f := a.files[path]; f != nil && f.observedAt == a.clock && w.views[path] == nil && !a.broughtIn(w.id, path) {
+			if f := a.files[w.at(path)]; f != nil && f.observedAt == a.clock && w.views[path] == nil && !a.broughtIn(w.id, path) {
 				w.start(f)
 			}
 		}

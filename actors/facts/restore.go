@@ -40,10 +40,10 @@ func (a *Actor) reinstated(s *engine.Step, m msg.Reinstated) {
 		lost.Restore.Receive(m.Failure == "")
 		s.Put(lost)
 	}
-	outcome := control.Restoration{Path: was.Path, Restored: m.Failure == "", Why: m.Failure}
+	outcome := control.Restoration{Path: was.File(), Restored: m.Failure == "", Why: m.Failure}
 	if outcome.Restored {
 		s.Mark(msg.MarkEditRestored)
-		s.Noticef("LOST", "lost edit %d is restored in %q", was.ID, was.Path)
+		s.Noticef("LOST", "lost edit %d is restored in %q", was.ID, was.File())
 		if a.guarded(&was.OwnLines) && !a.private {
 			a.follow(s, &was.OwnLines, was.Path, was.Lines)
 		}
@@ -59,14 +59,14 @@ func (a *Actor) reinstated(s *engine.Step, m msg.Reinstated) {
 
 // mayReturn reports whether a case's lines would matter again if they came back, as from a stash.
 func (a *Actor) mayReturn(lost *record.LostEdit) bool {
-	return !lost.Restored() && a.guarded(&lost.OwnLines) && a.linesOf(lost.Task, lost.Path) == nil
+	return !lost.Restored() && a.guarded(&lost.OwnLines) && a.linesOf(lost.Task, spotOf(&lost.OwnLines)) == nil
 }
 
 // watchReturned takes up the lines of the cases whose files have just been seen to have them all again.
 func (a *Actor) watchReturned(s *engine.Step) {
 	room := linesRoomBytes
 	for _, lost := range slices.Backward(a.alarm.cases) {
-		f := a.files[lost.Path]
+		f := a.files[spotOf(&lost.OwnLines)]
 		if room > 0 && f != nil && f.observedAt == a.clock && a.mayReturn(lost) && len(change.Missing(change.Squeeze(f.current.text), lost.Lines)) == 0 {
 			room -= weigh(&lost.OwnLines)
 			a.follow(s, &lost.OwnLines, lost.Path, lost.Lines)

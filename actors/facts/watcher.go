@@ -23,6 +23,7 @@ const (
 // watcher is what one peer has been offered and has acknowledged.
 type watcher struct {
 	id     envelope.PeerID
+	linked string      // its work tree, unless that is the project's root
 	path   control.Via // how facts verifiably reach it
 	probes int         // offered in this session
 
@@ -169,7 +170,7 @@ func (a *Actor) untrack(w *watcher, path string) {
 	if len(named) > 0 && len(w.untracked) < 2*msg.MaxListed && !slices.Contains(w.untracked, path) {
 		w.untracked = append(w.untracked, path)
 	}
-	if len(a.alarm.lines[path]) == 0 { // or else what it has seen there still matters
+	if len(a.alarm.lines[w.at(path)]) == 0 { // or else what it has seen there still matters
 		delete(w.views, path)
 	}
 }

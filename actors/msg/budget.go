@@ -73,6 +73,7 @@ type HandedOff struct {
 type ReviewerReplaced struct {
 	message
 	Reviewer envelope.PeerID
+	Apart    bool // from the owner, in another work tree
 }
 
 // CheckpointOverdue ends the wait for the checkpoint that was asked for in a round.

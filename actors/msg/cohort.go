@@ -110,6 +110,7 @@ type AskTarget struct {
 	Cohort record.CohortID
 	ID     string
 	Paths  []string
+	Owner  envelope.PeerID // in whose work tree
 	// Peer, if set, is the integrating owner: Seen is acknowledged for it first, and the answer has its facts.
 	Peer envelope.PeerID
 	Seen string

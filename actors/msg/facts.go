@@ -31,6 +31,13 @@ type ContextReset struct {
 	Why  string // empty after a compaction, which leaves the context path as it is
 }
 
+// Moved tells the facts tracker that a peer has attached in another work tree than before.
+type Moved struct {
+	message
+	Peer   envelope.PeerID
+	Linked string // empty for the project's root
+}
+
 // PathLost tells the facts tracker that a peer's hooks have been seen to fail.
 type PathLost struct {
 	message
@@ -79,8 +86,9 @@ type JudgeLosses struct{ message }
 // Observe is the job of reading part of the work tree. All run in the order asked, and their
 // results are admitted in that order.
 type Observe struct {
-	ID string
-	// Paths are files, directories or globs, relative to the project's root. Whatever leads outside
+	ID     string
+	Linked string // the work tree, unless it is the project's root
+	// Paths are files, directories or globs, relative to that. Whatever leads outside
 	// it, into a .git directory or to a denylisted file is left out of the result.
 	Paths []string
 }

@@ -76,7 +76,8 @@ type Presence struct {
 	Session    string
 	Generation string
 	WorkTree   string
-	Verified   bool // facts are known to reach its model
+	Linked     string // WorkTree, unless that is the project's root
+	Verified   bool   // facts are known to reach its model
 	Failing    bool
 	Paused     bool // even while offline
 	MaySeePII  bool
@@ -87,7 +88,7 @@ type Presence struct {
 func PresenceOf(p *record.Peer) Presence {
 	return Presence{
 		Peer: p.ID, Kind: p.Kind, State: p.State(), Session: p.Session,
-		Generation: p.Generation, WorkTree: p.WorkTree, Verified: p.ContextPath != "", Failing: p.Failing(), Paused: p.Held(),
+		Generation: p.Generation, WorkTree: p.WorkTree, Linked: p.Linked, Verified: p.ContextPath != "", Failing: p.Failing(), Paused: p.Held(),
 		MaySeePII: p.OnPremises, Stalled: p.Kind.Worker() && p.Turn != nil && p.Turn.Waiting != "",
 	}
 }

@@ -86,6 +86,7 @@ type ReviewerFound struct {
 	message
 	Cause
 	Reviewer envelope.PeerID
+	Apart    bool // from the owner, in another work tree
 	Checked  string
 }
 

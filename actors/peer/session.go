@@ -74,6 +74,14 @@ func (a *Actor) attach(s *engine.Step, caller msg.Caller, hello control.Hello) {
 		s.Logf("PEER", "%s reconnected", p.ID)
 	}
 	p.Generation, p.Kind, p.WorkTree = caller.Generation, hello.Kind, hello.WorkTree
+	linked := hello.WorkTree
+	if linked == a.settings.Root {
+		linked = ""
+	}
+	if linked != p.Linked {
+		p.Linked = linked
+		s.Send(msg.Facts, msg.Moved{Peer: p.ID, Linked: linked})
+	}
 	p.Headless, p.Channel, p.OnPremises = hello.Headless, hello.Channel, hello.MaySeePII()
 	a.changed = true
 }

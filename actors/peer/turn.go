@@ -170,7 +170,7 @@ func (a *Actor) reportWrites(s *engine.Step, paths []string) {
 	}
 	wrote := msg.TurnWrote{Name: a.peer.Turn.Name}
 	for _, path := range paths {
-		wrote.Paths = append(wrote.Paths, overlap.Relative(a.settings.Root, path))
+		wrote.Paths = append(wrote.Paths, overlap.Relative(cmp.Or(a.peer.Linked, a.settings.Root), path))
 	}
 	s.Send(msg.Turns, wrote)
 }

@@ -55,22 +55,22 @@ func (a *Actor) submit(s *engine.Step, m msg.ReviewerFound) {
 	}
 	t.State = record.InReview
 	a.record(s, m.By, record.TaskDone, t.Summary)
-	a.requestReview(s, m.Checked)
+	a.requestReview(s, m.Checked, m.Apart)
 	a.reply(s, m.Cause)
 }
 
-func (a *Actor) requestReview(s *engine.Step, checked string) {
-	request := a.news(a.task.Reviewer, envelope.Important, reviewText(&a.task, checked, a.settings.Snapshots))
+func (a *Actor) requestReview(s *engine.Step, checked string, apart bool) {
+	request := a.news(a.task.Reviewer, envelope.Important, reviewText(&a.task, checked, a.settings.Snapshots, apart))
 	request.Kind, request.Offer = envelope.KindReview, true
 	s.Send(msg.Bus, request)
 }
 
-func (a *Actor) replaceReviewer(s *engine.Step, next envelope.PeerID) {
+func (a *Actor) replaceReviewer(s *engine.Step, m msg.ReviewerReplaced) {
 	t := &a.task
 	a.withdraw(s, msg.Cause{By: t.Reviewer}, t.Reviewer, "has another reviewer", "") // the end of its pause tells it
-	t.Reviewer = next
+	t.Reviewer = m.Reviewer
 	a.record(s, envelope.Hub, record.TaskReviewerChanged, "")
-	a.requestReview(s, "")
+	a.requestReview(s, "", m.Apart)
 }
 
 func (a *Actor) review(s *engine.Step, cause msg.Cause, review control.Review) *control.Error {

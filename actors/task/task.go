@@ -55,7 +55,7 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 			a.findOwner(s, msg.Move{Cause: msg.Cause{By: envelope.Hub}, Event: record.TaskEscalated, Note: "its offer was undeliverable to " + string(m.Peer)})
 		}
 	case msg.ReviewerReplaced:
-		a.replaceReviewer(s, m.Reviewer)
+		a.replaceReviewer(s, m)
 	case msg.Dispatched:
 		a.dispatched(s, m)
 	case msg.Instruct:

@@ -34,8 +34,11 @@ func nextSteps(t *record.Task) string {
 		"If you cannot do it, call hub_task_decline.", t.ID)
 }
 
-func reviewText(t *record.Task, checked string, recorded bool) string {
-	changes := ""
+func reviewText(t *record.Task, checked string, recorded, apart bool) string {
+	changes, elsewhere := "", ""
+	if apart && t.WorkTree != "" {
+		elsewhere = fmt.Sprintf("The work is not in your files, but in the work tree %q.", t.WorkTree)
+	}
 	if recorded && !t.PII {
 		changes = fmt.Sprintf("`ahub task diff %d`, or hub_task_show with diff, shows what its turns changed", t.ID)
 	}
@@ -44,6 +47,7 @@ func reviewText(t *record.Task, checked string, recorded bool) string {
 		labelled("Summary", t.Summary),
 		refsText(t.Refs),
 		labelled("Check", checked),
+		elsewhere,
 		labelled("Changes", changes),
 		bulleted("Checklist", checklist(t)),
 		fmt.Sprintf("Next: check the work itself, then call hub_review with id %d and the verdict approved or changes_requested. "+

@@ -38,7 +38,7 @@ func standingAlarms(r engine.Reader) (alarms []control.LostEdit, err error) {
 func LostEdits(r engine.Reader) (list control.LostEdits, err error) {
 	err = engine.Each(r, record.LostEditPrefix, engine.Descending, func(l *record.LostEdit) bool {
 		list.Cases = append(list.Cases, control.LostEdit{
-			ID: l.ID, At: l.At, Task: l.Task, Owner: l.Owner, Writer: l.Writer, Path: l.Path, Lines: l.Lines, Alarm: l.Alarm, Restored: l.Restored(),
+			ID: l.ID, At: l.At, Task: l.Task, Owner: l.Owner, Writer: l.Writer, WorkTree: l.Linked, Path: l.Path, Lines: l.Lines, Alarm: l.Alarm, Restored: l.Restored(),
 		})
 		return true
 	})

@@ -70,7 +70,7 @@ func peerStatuses(r engine.Reader, now envelope.Millis) ([]control.PeerStatus, e
 	for i, p := range peers {
 		status := &statuses[i]
 		*status = control.PeerStatus{
-			ID: p.ID, Kind: p.Kind, State: p.State(), Headless: p.Headless, Paused: p.Paused, QuotaPaused: p.QuotaPaused,
+			ID: p.ID, Kind: p.Kind, State: p.State(), WorkTree: p.Linked, Headless: p.Headless, Paused: p.Paused, QuotaPaused: p.QuotaPaused,
 			Failing: p.Failing(), ContextPath: p.ContextPath,
 		}
 		if p.Turn != nil {

@@ -75,13 +75,18 @@ func shareRunning(r engine.Reader, turns []*record.TurnLog) error {
 type Holding struct {
 	Owner           envelope.PeerID
 	Task            envelope.TaskID
+	Linked          string // its owner's work tree, unless that is the main one
 	Claims, Changed []string
 }
 
 // Holdings returns what the unfinished tasks hold, the turns that are still running included.
 func Holdings(r engine.Reader) ([]Holding, error) {
-	changed := map[envelope.TaskID][]string{}
+	changed, linked := map[envelope.TaskID][]string{}, map[envelope.PeerID]string{}
 	err := errors.Join(
+		engine.Each(r, record.PeerPrefix, engine.Ascending, func(p *record.Peer) bool {
+			linked[p.ID] = p.Linked
+			return true
+		}),
 		engine.Each(r, record.FootprintPrefix, engine.Ascending, func(f *record.Footprint) bool {
 			changed[f.Task] = f.Touched
 			return true
@@ -97,7 +102,7 @@ func Holdings(r engine.Reader) ([]Holding, error) {
 	)
 	var holdings []Holding
 	err = errors.Join(err, engine.Each(r, record.LiveTaskPrefix, engine.Ascending, func(t *record.Task) bool {
-		held := Holding{Owner: t.Owner, Task: t.ID, Changed: changed[t.ID]}
+		held := Holding{Owner: t.Owner, Task: t.ID, Linked: linked[t.Owner], Changed: changed[t.ID]}
 		if t.State != record.Proposed {
 			held.Claims = t.Paths()
 		}

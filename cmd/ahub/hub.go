@@ -84,6 +84,7 @@ func (c upCmd) detach(ctx context.Context, p project.Project) error {
 	if settings, _, err := p.LoadConfig(); err == nil && settings.Coordination == config.TurnFree && started.Coordination != config.TurnFree {
 		warn("the config says turn-free, but the running hub is advisory; to switch, run `ahub restart`")
 	}
+	started.Warnings = append(started.Warnings, p.UnusedSettings()...)
 	printStarted(p.Root, started)
 	return nil
 }

@@ -37,7 +37,7 @@ func (c *mcpCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	hello := c.hello(p.Root)
+	hello := c.hello(p.WorkTree())
 	if err := hello.Peer.Check(); err != nil {
 		return err
 	}
@@ -65,13 +65,13 @@ func pollableStdin() (in *os.File, restore func()) {
 	return os.NewFile(uintptr(syscall.Stdin), os.Stdin.Name()), func() { _ = syscall.SetNonblock(syscall.Stdin, false) }
 }
 
-func (c *mcpCmd) hello(root string) control.Hello {
+func (c *mcpCmd) hello(workTree string) control.Hello {
 	if session := os.Getenv(locate.EnvSession); session != "" && agent() != "" {
 		return control.Hello{Role: control.RoleTools, Peer: agent(), Session: session, Channel: c.Channel}
 	}
 	name := cmp.Or(c.Peer, agent())
 	return control.Hello{
 		Role: control.RolePeer, Kind: record.KindMCP, Peer: cmp.Or(name, "mcp"), Rename: name == "",
-		WorkTree: root, Channel: c.Channel,
+		WorkTree: workTree, Channel: c.Channel,
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"ahub/actors/overlap"
 	"ahub/cmd/ahub/internal/agent/claude"
 	"ahub/cmd/ahub/internal/console"
 	"ahub/cmd/ahub/internal/project"
@@ -75,11 +76,19 @@ func (c *checkPathCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	found, err := ask(ctx, g, control.CheckPath{Path: project.RealPath(path), Peer: c.Peer.id()})
+	found, err := c.holders(ctx, g, project.RealPath(path))
 	if err != nil {
 		return err
 	}
 	return show(c.format, found.Holders, func() string { return console.Holders(c.File, found.Holders) })
+}
+
+// holders makes the path relative itself, since the hub knows only the work trees that have a peer.
+func (c *checkPathCmd) holders(ctx context.Context, g *globals, path string) (control.Holders, error) {
+	if p, err := g.project(); err == nil && p.Linked != "" {
+		path = overlap.Relative(p.Linked, path)
+	}
+	return ask(ctx, g, control.CheckPath{Path: path, Peer: c.Peer.id()})
 }
 
 // answerHook prints nothing if the hub cannot say, so that the edit goes on.
@@ -87,6 +96,6 @@ func (c *checkPathCmd) answerHook(ctx context.Context, g *globals) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	return emit(claude.AnswerEditHook(os.Stdin, func(path string) (control.Holders, error) {
-		return ask(ctx, g, control.CheckPath{Path: path, Peer: c.Peer.id()})
+		return c.holders(ctx, g, path)
 	}))
 }

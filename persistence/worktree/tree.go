@@ -48,6 +48,12 @@ func Open(ctx context.Context, dir string, deny Denylist) (*Tree, error) {
 	return t, nil
 }
 
+// IsBare reports whether dir belongs to a repository, and to none of its work trees.
+func IsBare(ctx context.Context, dir string) bool {
+	out, err := (&Tree{dir: dir}).git(ctx, "rev-parse", "--is-inside-work-tree")
+	return err == nil && strings.TrimSpace(out) == "false"
+}
+
 // SharesRepository reports whether both are work trees of one repository.
 func (t *Tree) SharesRepository(other *Tree) bool { return t.repository == other.repository }
 

@@ -133,7 +133,8 @@ type LostEdit struct {
 	At       envelope.Millis `json:"at"`
 	Task     envelope.TaskID `json:"task"`
 	Owner    envelope.PeerID `json:"owner"`
-	Writer   envelope.PeerID `json:"writer,omitzero"` // empty if unknown
+	Writer   envelope.PeerID `json:"writer,omitzero"`   // empty if unknown
+	WorkTree string          `json:"workTree,omitzero"` // unless it is the main one
 	Path     string          `json:"path"`
 	Lines    []string        `json:"lines"`
 	Alarm    bool            `json:"alarm"` // false if only the owner had a tool running

@@ -51,6 +51,7 @@ type PeerStatus struct {
 	ID              envelope.PeerID  `json:"id"`
 	Kind            record.PeerKind  `json:"kind"`
 	State           record.PeerState `json:"state"`
+	WorkTree        string           `json:"workTree,omitzero"` // unless it is the main one
 	Headless        bool             `json:"headless"`
 	Paused          bool             `json:"paused"`
 	QuotaPaused     bool             `json:"quotaPaused,omitzero"`

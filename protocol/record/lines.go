@@ -1,6 +1,10 @@
 package record
 
-import "ahub/protocol/envelope"
+import (
+	"path"
+
+	"ahub/protocol/envelope"
+)
 
 // Hunk is one change to a text. Its lines have no line endings.
 type Hunk struct {
@@ -13,15 +17,25 @@ type Hunk struct {
 
 // OwnLines is what an owner verifiably wrote in one file for one task.
 type OwnLines struct {
-	Task  envelope.TaskID `json:"task"`
-	Owner envelope.PeerID `json:"owner"`
-	Path  string          `json:"path"`
-	Lines []string        `json:"lines"`           // those that still stand
-	Hunks []Hunk          `json:"hunks,omitempty"` // its edits in order, as far as there was room
+	Task   envelope.TaskID `json:"task"`
+	Owner  envelope.PeerID `json:"owner"`
+	Linked string          `json:"linked,omitzero"` // the work tree, unless it is the project's root
+	Path   string          `json:"path"`
+	Lines  []string        `json:"lines"`           // those that still stand
+	Hunks  []Hunk          `json:"hunks,omitempty"` // its edits in order, as far as there was room
 }
 
 // Key implements Record.
-func (o *OwnLines) Key() string { return OwnLinesPrefix + sortable(uint64(o.Task)) + "/" + o.Path }
+func (o *OwnLines) Key() string {
+	key := OwnLinesPrefix + sortable(uint64(o.Task)) + "/" + o.Path
+	if o.Linked != "" {
+		key += "//" + o.Linked // no clean path has two slashes in a row
+	}
+	return key
+}
+
+// File returns the path, which in a linked work tree is absolute.
+func (o *OwnLines) File() string { return path.Join(o.Linked, o.Path) }
 
 // LostEdit is a case of an owner's lines vanishing. Its Lines are those that did.
 type LostEdit struct {

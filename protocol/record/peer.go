@@ -40,6 +40,7 @@ type Peer struct {
 	ID       envelope.PeerID `json:"id"`
 	Kind     PeerKind        `json:"kind"`
 	WorkTree string          `json:"workTree,omitzero"`
+	Linked   string          `json:"linked,omitzero"` // WorkTree, unless that is the project's root
 	Headless bool            `json:"headless,omitzero"`
 	Channel  bool            `json:"channel,omitzero"` // mail goes by MCP notification, not by hook
 	// Session is the latest process that attached as this peer. It outlives reconnections.

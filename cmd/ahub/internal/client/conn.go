@@ -4,11 +4,8 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"net"
-	"os"
 	"sync"
-	"syscall"
 
 	"ahub/cmd/ahub/internal/locate"
 	"ahub/protocol/codec"
@@ -43,11 +40,8 @@ func dial(ctx context.Context, root string, sawDelivery func(seq uint64)) (*conn
 	if err == nil {
 		socket, err = new(net.Dialer).DialContext(ctx, "unix", path)
 	}
-	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
-		return nil, ErrNoHub
-	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach the hub: %w", err)
+		return nil, whyNoSocket(root, err)
 	}
 	c := &conn{socket: socket, broken: make(chan struct{}), sawDelivery: sawDelivery, waiting: map[uint64]waiter{}}
 	go c.read()

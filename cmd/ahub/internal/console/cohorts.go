@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -91,7 +92,7 @@ func describeLoss(lost control.LostEdit) string {
 	} else if !lost.Alarm {
 		how = "no alarm, since only the owner had a tool running"
 	}
-	return fmt.Sprintf("lines that %s wrote for task #%d vanished from %s (%s)", lost.Owner, lost.Task, Line(lost.Path), how)
+	return fmt.Sprintf("lines that %s wrote for task #%d vanished from %s (%s)", lost.Owner, lost.Task, Line(path.Join(lost.WorkTree, lost.Path)), how)
 }
 
 // Restoration says that lines are back, or else is their patch.

@@ -100,6 +100,7 @@ func peerNotes(peer control.PeerStatus, now envelope.Millis) string {
 			notes = append(notes, text)
 		}
 	}
+	note(peer.WorkTree != "", "in "+Line(peer.WorkTree))
 	note(peer.Headless, "headless")
 	note(peer.ContextPath != "", "facts by "+peer.ContextPath)
 	note(peer.Paused && peer.State != record.Paused, "paused")

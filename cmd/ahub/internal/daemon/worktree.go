@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ func (d *daemon) startJobs(ctx context.Context, settings config.Config) (snapsho
 			d.admit(running.JobResult(owner, job, result))
 		}
 	})
-	_, err := d.host.jobs.Tree(ctx, "")
+	err := d.host.jobs.InGit(ctx)
 	switch d.inGit = err == nil; {
 	case err != nil:
 		d.unrecorded = "the project was not in a git work tree when the hub started"
@@ -79,8 +80,20 @@ func (d *daemon) uncommitted(ctx context.Context, caller msg.Caller) []control.U
 	if err != nil || len(holdings) == 0 || !d.inGit {
 		return nil
 	}
+	byTree := map[string][]view.Holding{}
+	for _, held := range holdings {
+		byTree[held.Linked] = append(byTree[held.Linked], held)
+	}
+	var owned []control.Uncommitted
+	for _, linked := range slices.Sorted(maps.Keys(byTree)) {
+		owned = append(owned, d.uncommittedIn(ctx, caller, linked, byTree[linked])...)
+	}
+	return owned
+}
+
+func (d *daemon) uncommittedIn(ctx context.Context, caller msg.Caller, linked string, holdings []view.Holding) []control.Uncommitted {
 	var dirty []string
-	tree, err := d.host.jobs.Tree(ctx, "")
+	tree, err := d.host.jobs.Tree(ctx, linked)
 	if err == nil {
 		dirty, err = tree.Dirty(ctx, heldPaths(holdings)...)
 	}

@@ -57,14 +57,12 @@ type Runner struct {
 	closed bool
 
 	opening sync.Mutex
-	trees   map[string]*worktree.Tree
-
-	observer *worktree.Observer
+	trees   map[string]*workTree
 }
 
 // New returns a runner for the project at root, which calls finish with each job's result.
 func New(root string, deny worktree.Denylist, finish func(msg.Address, msg.Job, msg.Message)) *Runner {
-	r := &Runner{root: root, deny: deny, finish: finish, last: map[lane]chan struct{}{}, trees: map[string]*worktree.Tree{}}
+	r := &Runner{root: root, deny: deny, finish: finish, last: map[lane]chan struct{}{}, trees: map[string]*workTree{}}
 	r.checking, r.stopChecking = context.WithCancelCause(context.Background())
 	r.recording, r.stopRecording = context.WithCancelCause(context.Background())
 	return r
@@ -109,7 +107,7 @@ func (r *Runner) plan(job msg.Job) (lane, func() msg.Message) {
 	case msg.Observe:
 		return lane{kind: observeLane}, func() msg.Message { return r.observe(r.recording, job) }
 	case msg.Reinstate: // so that no earlier look at the file is admitted after it
-		return lane{kind: observeLane}, func() msg.Message { return r.reinstate(job) }
+		return lane{kind: observeLane}, func() msg.Message { return r.reinstate(r.recording, job) }
 	case msg.Announce:
 		return lane{kind: desktopLane}, func() msg.Message { return announce(r.checking, job) }
 	case msg.Condense:

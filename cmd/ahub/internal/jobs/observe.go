@@ -7,22 +7,14 @@ import (
 
 	"ahub/actors/change"
 	"ahub/actors/msg"
-	"ahub/persistence/worktree"
 )
 
-// watch returns the observer, which only jobs of the observe lane may use. It never asks git for
-// the tree: outside git, that would start a process at every boundary.
-func (r *Runner) watch() *worktree.Observer {
-	if r.observer == nil {
-		r.opening.Lock()
-		defer r.opening.Unlock()
-		r.observer = worktree.NewObserver(r.root, r.deny, r.trees[r.root])
-	}
-	return r.observer
-}
-
 func (r *Runner) observe(ctx context.Context, job msg.Observe) msg.Message {
-	files, listings, err := r.watch().Observe(ctx, job.Paths, msg.MaxListed)
+	observer, err := r.watch(ctx, job.Linked)
+	if err != nil {
+		return job.Failed(err.Error())
+	}
+	files, listings, err := observer.Observe(ctx, job.Paths, msg.MaxListed)
 	if err != nil {
 		return job.Failed(err.Error())
 	}
@@ -42,8 +34,12 @@ func (r *Runner) observe(ctx context.Context, job msg.Observe) msg.Message {
 	return observed
 }
 
-func (r *Runner) reinstate(job msg.Reinstate) msg.Message {
-	err := r.watch().Rewrite(job.Case.Path, func(text string) (string, error) {
+func (r *Runner) reinstate(ctx context.Context, job msg.Reinstate) msg.Message {
+	observer, err := r.watch(ctx, job.Case.Linked)
+	if err != nil {
+		return job.Failed(err.Error())
+	}
+	err = observer.Rewrite(job.Case.Path, func(text string) (string, error) {
 		replayed, clean := change.Replay(text, job.Case.Hunks, job.Case.Lines)
 		switch {
 		case !clean:

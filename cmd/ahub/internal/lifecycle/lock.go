@@ -7,11 +7,12 @@ import (
 	"os"
 	"syscall"
 
+	"ahub/cmd/ahub/internal/locate"
 	"ahub/cmd/ahub/internal/project"
 )
 
 // LockFile is in the state directory.
-const LockFile = "hub.lock"
+const LockFile = locate.LockName
 
 // Lock makes this process the project's only hub until it ends. The kernel frees the lock
 // whichever way that happens, so a crash leaves nothing to clean up.
@@ -34,11 +35,4 @@ func Lock(p project.Project) (*os.File, error) {
 }
 
 // Held reports whether some process is the project's hub now.
-func Held(p project.Project) bool {
-	file, err := os.Open(p.StateFile(LockFile))
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil
-}
+func Held(p project.Project) bool { return locate.Held(p.Root) }

@@ -31,7 +31,7 @@ func Stop(ctx context.Context, p project.Project) (wasRunning bool, err error) {
 	for asked := false; syscall.Flock(int(held.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil; wasRunning = true {
 		if !asked {
 			err := client.Shutdown(ctx, p.Root)
-			if control.CodeOf(err) == control.CodeForbidden {
+			if control.CodeOf(err) == control.CodeForbidden || errors.Is(err, client.ErrUnreachable) {
 				return true, err
 			}
 			asked = err == nil

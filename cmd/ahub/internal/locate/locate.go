@@ -22,6 +22,9 @@ const (
 	SocketLink = StateDir + "/hub.sock"
 )
 
+// LockName is the file in StateDir that a running hub holds.
+const LockName = "hub.lock"
+
 // ProjectLink lies beside the socket, and points back at the root that its hub serves.
 const ProjectLink = "project"
 
@@ -35,25 +38,7 @@ func Root() (string, error) {
 	if err != nil {
 		return "", os.NewSyscallError("getwd", err)
 	}
-	return RootAround(dir), nil
-}
-
-// RootAround returns the nearest directory with a ConfigDir inside the git work tree around the
-// real path dir, else the root of that tree, else dir.
-func RootAround(dir string) string {
-	initialised := ""
-	for at := dir; at != ""; at = parent(at) {
-		if initialised == "" && exists(at+"/"+ConfigDir) {
-			initialised = at
-		}
-		if exists(at + "/.git") {
-			if initialised != "" {
-				return initialised
-			}
-			return at
-		}
-	}
-	return dir
+	return Around(dir).Root, nil
 }
 
 // Socket returns the path of the socket of root's hub. It fails if there is none, and if another
@@ -75,6 +60,16 @@ func Socket(root string) (string, error) {
 		return "", &os.PathError{Op: "use another project's socket", Path: path, Err: os.ErrNotExist}
 	}
 	return path, nil
+}
+
+// Held reports whether some process holds the lock of root's hub.
+func Held(root string) bool {
+	file, err := os.Open(root + "/" + StateDir + "/" + LockName)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil
 }
 
 func sameFile(a, b string) bool {

@@ -6,20 +6,21 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"ahub/cmd/ahub/internal/locate"
 )
 
 // Project is a directory that one hub serves.
 type Project struct {
-	Root string // a real, absolute path
+	Root   string // a real, absolute path
+	Linked string // its directory in a linked worktree, if it was found from one
 }
 
 // Find returns the project around dir, or with dir empty the one that this process works in.
 func Find(dir string) (Project, error) {
 	if dir == "" {
-		root, err := locate.Root()
-		return Project{Root: root}, err
+		return ofThisProcess()
 	}
 	path, err := filepath.Abs(dir)
 	if err == nil {
@@ -31,7 +32,26 @@ func Find(dir string) (Project, error) {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		return Project{}, fmt.Errorf("%s is a file; give --project a directory, such as %s", dir, filepath.Dir(path))
 	}
-	return Project{Root: locate.RootAround(path)}, nil
+	return around(path)
+}
+
+// ofThisProcess is locate.Root with the work tree.
+func ofThisProcess() (Project, error) {
+	named := os.Getenv(locate.EnvProject)
+	dir, err := syscall.Getwd() // unlike os.Getwd, always the real path
+	if named == "" {
+		if err != nil {
+			return Project{}, os.NewSyscallError("getwd", err)
+		}
+		return around(dir)
+	}
+	if p, err := around(dir); err == nil && p.Root == named {
+		return p, nil
+	}
+	if p, err := Find(named); err == nil && p.Linked != "" { // a launcher names the root, but a person may not
+		return p, nil
+	}
+	return Project{Root: named}, nil
 }
 
 // Path returns the file that a setting names: absolute, below "~/", or else below the root.

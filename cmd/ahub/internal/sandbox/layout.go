@@ -55,7 +55,10 @@ func (s *Sandbox) plan(access Access) layout {
 	for _, store := range credentialStores {
 		l.hidden = append(l.hidden, filepath.Join(s.home, store))
 	}
-	if socket, err := locate.Socket(s.Root); err == nil {
+	if s.Hub != s.Root { // it lies in the git directory if the repository is bare
+		l.hidden = append(l.hidden, filepath.Join(s.Hub, locate.ConfigDir))
+	}
+	if socket, err := locate.Socket(s.Hub); err == nil {
 		l.hidden = append(l.hidden, filepath.Dir(socket))
 	}
 	s.survey(&l)

@@ -30,6 +30,7 @@ const (
 // Policy is what a project's commands may reach. Its paths are absolute.
 type Policy struct {
 	Root     string
+	Hub      string // the root of the project, which is not Root in a linked worktree
 	Deny     worktree.Denylist
 	Readable []string // beyond the system and the toolchains
 	Secret   []string // hidden wherever they lie

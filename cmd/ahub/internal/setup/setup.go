@@ -32,9 +32,14 @@ func Init(p project.Project) []Outcome {
 	outcomes := []Outcome{
 		create(p, project.SharedConfig, sharedDefaults),
 		create(p, project.RoutingFile, func() (string, error) { return routing.Template, nil }),
-		edit(p, "AGENTS.md", withBlock),
-		edit(p, ".gitignore", withIgnoreRules),
 	}
+	if p.Linked != "" { // the settings are the hub's, and the rest belongs to the branch here
+		for i := range outcomes {
+			outcomes[i].File = filepath.Join(p.Root, outcomes[i].File)
+		}
+		p = project.Project{Root: p.Linked}
+	}
+	outcomes = append(outcomes, edit(p, "AGENTS.md", withBlock), edit(p, ".gitignore", withIgnoreRules))
 	// CLAUDE.md is often a link to AGENTS.md, which must keep its block.
 	claude, err := os.Stat(filepath.Join(p.Root, "CLAUDE.md"))
 	agents, _ := os.Stat(filepath.Join(p.Root, "AGENTS.md"))

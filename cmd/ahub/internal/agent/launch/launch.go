@@ -57,14 +57,14 @@ func Run(ctx context.Context, p project.Project, flags Flags, agent Agent) error
 	if starter, ok := inheritedStarter(); ok {
 		return runHeadless(ctx, starter, p, flags, agent, revived)
 	}
-	if err := check(flags, agent); err != nil {
+	if err := check(p, flags, agent); err != nil {
 		return err
 	}
 	started, err := lifecycle.Ensure(ctx, p, "--starter="+string(agent.Kind))
 	if err != nil {
 		return err
 	}
-	for _, warning := range started.Warnings {
+	for _, warning := range append(started.Warnings, p.UnusedSettings()...) {
 		warn(warning)
 	}
 	if flags.Unattended {
@@ -76,9 +76,12 @@ func Run(ctx context.Context, p project.Project, flags Flags, agent Agent) error
 	return runInTerminal(ctx, p, flags, agent)
 }
 
-func check(flags Flags, agent Agent) error {
+func check(p project.Project, flags Flags, agent Agent) error {
 	if peer := os.Getenv(locate.EnvPeer); peer != "" {
 		return fmt.Errorf("this shell belongs to the agent %q, which may not launch others; run this in your own terminal", peer)
+	}
+	if isRepository(p.WorkTree()) {
+		return fmt.Errorf("%s is a bare repository, with no files to work on; run this in one of its worktrees", p.WorkTree())
 	}
 	if flags.As != "" {
 		if err := flags.As.Check(); err != nil {
@@ -90,6 +93,12 @@ func check(flags Flags, agent Agent) error {
 		return fmt.Errorf("cannot run %s: %w; install it, or add its directory to PATH", program, errors.Unwrap(err))
 	}
 	return nil
+}
+
+func isRepository(dir string) bool {
+	_, headErr := os.Stat(dir + "/HEAD")
+	_, objectsErr := os.Stat(dir + "/objects/pack")
+	return headErr == nil && objectsErr == nil
 }
 
 func warn(text string) { fmt.Fprintln(os.Stderr, "ahub: warning:", envelope.Printable(text)) }
@@ -121,7 +130,7 @@ func attach(ctx context.Context, p project.Project, flags Flags, agent Agent) (*
 	}
 	hello := control.Hello{
 		Role: control.RolePeer, Peer: flags.As, Kind: agent.Kind,
-		WorkTree: p.Root, Headless: flags.Headless, Channel: agent.Channel, OnPremises: agent.OnPremises,
+		WorkTree: p.WorkTree(), Headless: flags.Headless, Channel: agent.Channel, OnPremises: agent.OnPremises,
 	}
 	if hello.Peer == "" {
 		hello.Peer, hello.Rename = cmp.Or(agent.Name, envelope.PeerID(agent.Kind)), true
@@ -135,11 +144,14 @@ func attach(ctx context.Context, p project.Project, flags Flags, agent Agent) (*
 	return session, nil
 }
 
-// workingDir is the current directory, unless --project named a project that it is not in.
+// workingDir is the current directory, unless --project named a work tree that it is not in.
 func workingDir(p project.Project) (string, error) {
 	dir, err := syscall.Getwd()
-	if err == nil && locate.RootAround(dir) != p.Root {
-		dir = p.Root
+	if err != nil {
+		return "", os.NewSyscallError("getwd", err)
 	}
-	return dir, os.NewSyscallError("getwd", err)
+	if here, err := project.Find(dir); err != nil || here != p {
+		dir = p.WorkTree()
+	}
+	return dir, nil
 }

@@ -61,7 +61,7 @@ func (b *toolbox) capture(ctx context.Context, timeoutS uint32, line []string) (
 		return "", "", err
 	}
 	defer printed.Close()
-	process, err := launch.Start(b.session.Binary, b.session.Project.Root, nil, launch.Command{Args: line, Stdout: prints, Stderr: prints})
+	process, err := launch.Start(b.session.Binary, b.session.Project.WorkTree(), nil, launch.Command{Args: line, Stdout: prints, Stderr: prints})
 	if err = errors.Join(err, prints.Close()); err != nil {
 		return "", "", err
 	}

@@ -9,6 +9,7 @@ import (
 	"ahub/cmd/ahub/internal/agent/launch"
 	"ahub/cmd/ahub/internal/client"
 	"ahub/cmd/ahub/internal/endpoint"
+	"ahub/cmd/ahub/internal/locate"
 	"ahub/cmd/ahub/internal/project"
 	"ahub/cmd/ahub/internal/sandbox"
 	"ahub/protocol/config"
@@ -45,11 +46,15 @@ func Agent(p project.Project, settings config.Config) (launch.Agent, error) {
 }
 
 func (w *worker) run(ctx context.Context, session *launch.Session, settings config.Config) error {
-	root, err := os.OpenRoot(session.Project.Root)
+	root, err := os.OpenRoot(session.Project.WorkTree())
 	if err != nil {
 		return err
 	}
 	defer root.Close()
+	// The sandbox freezes only what exists, and a command must not give a linked worktree a hub and settings of its own.
+	if err := root.MkdirAll(locate.ConfigDir, 0o755); err != nil {
+		return err
+	}
 	policy := policyOf(session.Project, settings)
 	w.session, w.hub = session, session.Hub
 	w.tools = &toolbox{session: session, guard: guard{root: root, deny: policy.Deny, secret: policy.Secret}}
@@ -68,7 +73,7 @@ func (w *worker) run(ctx context.Context, session *launch.Session, settings conf
 }
 
 func policyOf(p project.Project, settings config.Config) sandbox.Policy {
-	policy := sandbox.Policy{Root: p.Root, Deny: settings.Local.Deny, Network: settings.Local.BashNetwork == config.DirectNetwork}
+	policy := sandbox.Policy{Root: p.WorkTree(), Hub: p.Root, Deny: settings.Local.Deny, Network: settings.Local.BashNetwork == config.DirectNetwork}
 	for _, dir := range settings.Local.ReadAllow {
 		policy.Readable = append(policy.Readable, p.Path(dir))
 	}

@@ -106,7 +106,7 @@ func (t *turn) askModel(ctx context.Context) (endpoint.Message, error) {
 	if err := t.admit(ctx, record.ModelCalls); err != nil {
 		return endpoint.Message{}, err
 	}
-	earlier := []endpoint.Message{{Role: endpoint.System, Text: fmt.Sprintf(instructions, t.hub.Peer(), t.session.Project.Root)}}
+	earlier := []endpoint.Message{{Role: endpoint.System, Text: fmt.Sprintf(instructions, t.hub.Peer(), t.session.Project.WorkTree())}}
 	if !t.private { // the hub briefs a PII turn afresh
 		earlier = append(earlier, t.history.messages()...)
 	}

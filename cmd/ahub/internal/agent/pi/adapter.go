@@ -29,7 +29,7 @@ type adapter struct {
 func newAdapter(session *launch.Session, cfg config.Config) *adapter {
 	a := &adapter{
 		session: session, hub: session.Hub, maxSteps: cfg.Pi.MaxSteps, summaries: map[string]bool{},
-		guard: guard{root: session.Project.Root, dir: session.Dir, denylist: cfg.Local.Deny},
+		guard: guard{root: session.Project.WorkTree(), dir: session.Dir, denylist: cfg.Local.Deny},
 	}
 	a.changed = sync.NewCond(&a.mu)
 	return a

@@ -66,11 +66,11 @@ func (s Selection) terms(ctx context.Context, p project.Project) (terms, error) 
 	if err != nil {
 		return terms{}, err
 	}
-	t := terms{Repo: s.Repo, Thread: cmp.Or(s.Thread, threadNaming(file)), Store: storeOf(file), File: file, WorkTree: project.RealPath(cmp.Or(s.WorkTree, p.Root))}
+	t := terms{Repo: s.Repo, Thread: cmp.Or(s.Thread, threadNaming(file)), Store: storeOf(file), File: file, WorkTree: project.RealPath(cmp.Or(s.WorkTree, p.WorkTree()))}
 	if t.Thread == "" {
 		return t, Unselectable{errors.New("the file's name does not end in a thread's id and .jsonl; say which thread it must hold with --thread")}
 	}
-	if tree, err := worktree.Open(ctx, p.Root, worktree.Denylist{}); err == nil {
+	if tree, err := worktree.Open(ctx, p.WorkTree(), worktree.Denylist{}); err == nil {
 		t.CommonDir = project.RealPath(tree.CommonDir())
 	}
 	return t, ctx.Err()

@@ -79,8 +79,12 @@ func (m *member) inWorkTree(path, cwd string) tree.FilePath {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(cwd, path)
 	}
+	root := m.Project.Root
+	if p, err := project.Find(cwd); cwd != "" && err == nil && p.Root == root {
+		root = p.WorkTree()
+	}
 	for _, spelling := range []func(string) string{filepath.Clean, project.RealPath} {
-		if relative, err := filepath.Rel(m.Project.Root, spelling(path)); err == nil && filepath.IsLocal(relative) {
+		if relative, err := filepath.Rel(root, spelling(path)); err == nil && filepath.IsLocal(relative) {
 			return tree.FilePath(filepath.ToSlash(relative))
 		}
 	}
