@@ -60,7 +60,7 @@ func (a *agent) launch() {
 	}
 	s := &session{agent: a}
 	a.session, a.coverage = s, coverage{since: map[string]int{}}
-	s.holder = a.world.newLink(control.Hello{Role: control.RolePeer, Peer: a.ID, Kind: a.Kind, Headless: a.Headless || a.hubRun(), OnPremises: true})
+	s.holder = a.world.newLink(control.Hello{Role: control.RolePeer, Peer: a.ID, Kind: a.Kind, WorkTree: a.workTree(), Headless: a.Headless || a.hubRun(), OnPremises: true})
 	s.tools = s.holder
 	if a.Kind != record.KindMCP && !a.Kind.Worker() {
 		s.tools = a.world.newLink(control.Hello{Role: control.RoleTools, Peer: a.ID, Session: s.holder.hello.Process})

@@ -113,6 +113,9 @@ func (w *witness) checkStarted(job msg.RunCheck) {
 		w.fail(NoUnsafeReplay, "the check of task #%d ran twice for one done", job.Task)
 	}
 	w.checks[run] = true
+	if task := w.stored[job.Task]; task != nil && task.Check != nil && task.Entries == job.Entry {
+		w.checkRunsFor(task.Owner, "the check", job.WorkTree)
+	}
 }
 
 type checkRun struct {
@@ -137,7 +140,7 @@ func (w *witness) footprintStored(footprint *record.Footprint) {
 		explains := func(made write) bool {
 			return made.path == path && (!made.watched || slices.Contains(w.owners[footprint.Task], made.by))
 		}
-		if !slices.ContainsFunc(w.world.tree.writes, explains) {
+		if !slices.ContainsFunc(w.world.allWrites(), explains) {
 			w.fail(NoFalseCredit, "task #%d is credited with %s, which only other peers' recorded turns changed", footprint.Task, path)
 		}
 	}

@@ -145,7 +145,7 @@ func (c *claude) useTool() {
 	}
 	tool := c.pickTool()
 	c.report(control.Progress{Stage: control.ToolStarted, Tool: "t"}, func() {
-		c.offered(tool.before(control.ViaHook), func(show func()) {
+		c.offered(tool.before(c.tree(), control.ViaHook), func(show func()) {
 			c.work(func() {
 				after, wrote := c.run(tool)
 				show() // context from before a tool arrives with its result

@@ -119,7 +119,7 @@ func (c *codex) step(turn *nativeTurn) {
 func (c *codex) useTool(turn *nativeTurn) {
 	tool := c.pickTool()
 	c.holder.report(control.Progress{Turn: turn.id, Stage: control.ToolStarted, Tool: "t"})
-	c.holder.report(tool.before("")) // nothing waits for it, so the tool may act before the hub looks
+	c.holder.report(tool.before(c.tree(), "")) // nothing waits for it, so the tool may act before the hub looks
 	c.work(func() {
 		after, wrote := c.run(tool)
 		c.holder.report(control.Progress{Turn: turn.id, Stage: control.ToolEnded, Tool: "t", Wrote: wrote})

@@ -22,9 +22,9 @@ type cohortWatch struct {
 	// closedIn and intendedIn hold the turn that a member's owner was in when its task closed, and at its done.
 	closedIn, intendedIn map[envelope.TaskID]string
 	// dones holds the number of writes when each task's first done since its last request was sent.
-	dones map[envelope.TaskID]int
+	dones map[envelope.TaskID]writeCounts
 	// asked holds the span of writes within which each task's latest request looked at the files.
-	asked map[envelope.TaskID][2]int
+	asked map[envelope.TaskID][2]writeCounts
 	// doneAgain and consoleDone hold the tasks for which the owner, since its request, or the console has sent a done.
 	doneAgain, consoleDone map[envelope.TaskID]bool
 	ended                  map[string]int // the commit in which each held notice did
@@ -34,7 +34,7 @@ func newCohortWatch() cohortWatch {
 	return cohortWatch{
 		cohorts: map[record.CohortID]*record.Cohort{}, spoken: map[record.CohortID]bool{}, quietable: map[envelope.PeerID]bool{},
 		closedIn: map[envelope.TaskID]string{}, intendedIn: map[envelope.TaskID]string{},
-		dones: map[envelope.TaskID]int{}, asked: map[envelope.TaskID][2]int{},
+		dones: map[envelope.TaskID]writeCounts{}, asked: map[envelope.TaskID][2]writeCounts{},
 		doneAgain: map[envelope.TaskID]bool{}, consoleDone: map[envelope.TaskID]bool{}, ended: map[string]int{},
 	}
 }
@@ -42,7 +42,7 @@ func newCohortWatch() cohortWatch {
 func (w *witness) doneSent(task envelope.TaskID, by envelope.PeerID) {
 	w.doneAgain[task], w.consoleDone[task] = true, w.consoleDone[task] || by == envelope.User
 	if _, earlier := w.dones[task]; !earlier {
-		w.dones[task] = len(w.world.tree.writes)
+		w.dones[task] = w.world.writeCounts()
 	}
 }
 
@@ -64,6 +64,7 @@ func (w *witness) cohortStored(now *record.Cohort) {
 	}
 	w.spoken[now.ID] = !now.Silent
 	w.noteQuietable(now)
+	w.checkSilence(now)
 	for _, owner := range was.Owners() { // what is covered anew starts from how it is then
 		if a, named := w.world.agent(owner), w.namedFor(owner); a != nil {
 			maps.DeleteFunc(a.coverage.since, func(path string, _ int) bool { return !slices.Contains(named, path) })
@@ -143,13 +144,13 @@ func (w *witness) checkEnding(held record.HeldNotice, stale, answered bool) {
 }
 
 func (w *witness) checkIntegration(cohort *record.Cohort, was *record.Integration) {
-	now, writes := cohort.Integration, len(w.world.tree.writes)
+	now, writes := cohort.Integration, w.world.writeCounts()
 	same := was != nil && was.Revision == now.Revision
 	if same && was.Task != now.Task {
 		w.fail(IntegrationFenced, "tasks #%d and #%d both integrate revision %d of cohort %d", was.Task, now.Task, now.Revision, cohort.ID)
 	}
 	if now.State == record.IntegrationRequested && (!same || was.Requests != now.Requests) {
-		w.asked[now.Task], w.doneAgain[now.Task] = [2]int{w.dones[now.Task], writes}, false
+		w.asked[now.Task], w.doneAgain[now.Task] = [2]writeCounts{w.dones[now.Task], writes}, false
 		delete(w.dones, now.Task)
 	}
 	if now.State != record.Integrated || same && was.State == record.Integrated {
@@ -162,9 +163,10 @@ func (w *witness) checkIntegration(cohort *record.Cohort, was *record.Integratio
 			w.fail(IntegrationFenced, "task #%d was integrated before %s had stopped", now.Task, m.Owner)
 		}
 	}
-	states, asked := w.world.tree.states, w.asked[now.Task]
-	for _, then := range states[asked[0] : asked[1]+1] {
-		for _, since := range states[w.dones[now.Task]:] {
+	tree := w.world.treeOf(cohort.Member(now.Task).Owner)
+	states, asked := tree.states, w.asked[now.Task]
+	for _, then := range states[asked[0].in(tree) : asked[1].in(tree)+1] {
+		for _, since := range states[w.dones[now.Task].in(tree):] {
 			if !slices.ContainsFunc(differing(then, since), func(path string) bool { return overlap.Claims(paths, path) }) {
 				return
 			}

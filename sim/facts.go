@@ -40,11 +40,11 @@ func (w *witness) factRead(a *agent, text string) {
 		case strings.Contains(line, "read them"):
 			for _, named := range w.namedFor(a.ID) { // it may have left a cohort since the offer
 				if strings.Contains(line, named) {
-					a.coverage.since[named] = len(w.world.tree.writes)
+					a.coverage.since[named] = len(a.tree().writes)
 				}
 			}
-		case path != "" && authors != "attribution unknown" && strings.HasPrefix(line, "+"):
-			if !slices.ContainsFunc(w.world.tree.writes, func(made write) bool {
+		case path != "" && strings.HasPrefix(line, "+"):
+			if w.checkShown(a, path, line[1:]); authors != "attribution unknown" && !slices.ContainsFunc(a.tree().writes, func(made write) bool {
 				return made.adds(line[1:]) && strings.Contains(authors, string(made.by))
 			}) {
 				w.fail(NoFalseCredit, "%s was told that %s added %q to %s", a.ID, authors, line[1:], path)
@@ -57,7 +57,7 @@ func (w *witness) factRead(a *agent, text string) {
 // its answer. If that is empty, the agent must know every line that was written under its eyes.
 func (w *witness) watchBoundary(a *agent) func(control.Fact) {
 	world := w.world
-	writes, named, upsets := len(world.tree.writes), w.namedFor(a.ID), w.upsets
+	writes, named, upsets := len(a.tree().writes), w.namedFor(a.ID), w.upsets
 	return func(fact control.Fact) {
 		c := &a.coverage
 		if fact.ID != "" {
@@ -72,7 +72,7 @@ func (w *witness) watchBoundary(a *agent) func(control.Fact) {
 		for _, path := range without(named, without(named, w.namedFor(a.ID))) {
 			since, covered := c.since[path]
 			if !covered {
-				c.since[path] = len(world.tree.writes)
+				c.since[path] = len(a.tree().writes)
 			} else if complete && since < writes {
 				w.checkKnown(a, path, since, writes)
 			}
@@ -81,7 +81,7 @@ func (w *witness) watchBoundary(a *agent) func(control.Fact) {
 }
 
 func (w *witness) checkKnown(a *agent, path string, since, until int) {
-	tree := &w.world.tree
+	tree := a.tree()
 	for _, line := range linesOf(tree.states[until][path]) {
 		stands := func(state content) bool { return strings.Contains(state[path], line) }
 		absent := func(state content) bool { return !stands(state) }
@@ -91,12 +91,14 @@ func (w *witness) checkKnown(a *agent, path string, since, until int) {
 	}
 }
 
-// namedFor returns the files that the cohorts of a peer's open tasks name outright.
+// namedFor returns the files that the cohorts of a peer's open tasks name outright in its work tree.
 func (w *witness) namedFor(peer envelope.PeerID) (named []string) {
 	for _, path := range files {
 		for _, cohort := range w.cohorts {
 			if slices.ContainsFunc(cohort.Members, func(m record.Member) bool { return m.Owner == peer && m.Open }) &&
-				slices.ContainsFunc(cohort.Members, func(m record.Member) bool { return slices.Contains(m.Work.Paths, path) }) {
+				slices.ContainsFunc(cohort.Members, func(m record.Member) bool {
+					return slices.Contains(m.Work.Paths, path) && w.world.treeOf(m.Owner) == w.world.treeOf(peer)
+				}) {
 				named = append(named, path)
 				break
 			}
@@ -134,7 +136,7 @@ func (w *witness) linesStored(key string, now *record.OwnLines) {
 
 func (w *witness) checkAuthorship(owned *record.OwnLines) {
 	for _, line := range owned.Lines {
-		if !slices.ContainsFunc(w.world.tree.writes, func(made write) bool { return made.by == owned.Owner && made.adds(line) }) {
+		if !slices.ContainsFunc(w.world.treeAt(owned.Linked).writes, func(made write) bool { return made.by == owned.Owner && made.adds(line) }) {
 			w.fail(NoFalseCredit, "%s is taken to have written %q", owned.Owner, line)
 		}
 	}
@@ -147,7 +149,7 @@ func (w *witness) checkReported(dropped *record.OwnLines) {
 			return (made.by == dropped.Owner || made.path == dropped.Path && made.known[line]) && made.removes(line) ||
 				slices.Contains(made.removed, line) && !slices.Contains(made.unwitting, line)
 		}
-		if !w.reported[line] && !slices.ContainsFunc(w.world.tree.writes, knowing) {
+		if !w.reported[line] && !slices.ContainsFunc(w.world.treeAt(dropped.Linked).writes, knowing) {
 			w.fail(NoSilentOverwrite, "%q of %s is no longer watched in %s, and nobody was told", line, dropped.Owner, dropped.Path)
 		}
 	}
@@ -156,7 +158,7 @@ func (w *witness) checkReported(dropped *record.OwnLines) {
 func (w *witness) lossStored(lost *record.LostEdit) {
 	for _, line := range lost.Lines {
 		w.reported[line] = true
-		if !slices.ContainsFunc(w.world.tree.writes, func(made write) bool {
+		if !slices.ContainsFunc(w.world.treeAt(lost.Linked).writes, func(made write) bool {
 			return made.removes(line) && (lost.Writer == "" || made.by == lost.Writer)
 		}) {
 			w.fail(NoFalseCredit, "%q is reported as removed by %q, which it was not", line, lost.Writer)
@@ -167,7 +169,7 @@ func (w *witness) lossStored(lost *record.LostEdit) {
 // watchLosses is called as the boundary after a tool is sent, and returns what to call with its
 // answer. Unless another tool may yet own up, no line that was gone by then may still be watched.
 func (w *witness) watchLosses(a *agent) func() {
-	tree, upsets, othersBusy := &w.world.tree, w.upsets, w.othersBusy(a.ID)
+	tree, upsets, othersBusy := a.tree(), w.upsets, w.othersBusy(a.ID)
 	writes, turns := len(tree.writes), w.turnChanges
 	return func() {
 		// A search that another look began may still run, or wait for its commit.
@@ -178,7 +180,7 @@ func (w *witness) watchLosses(a *agent) func() {
 		}
 		for _, path := range files {
 			for _, owned := range w.lines {
-				if owned != nil && owned.Path == path && len(without(owned.Lines, linesOf(tree.now()[path]))) > 0 {
+				if owned != nil && owned.Path == path && owned.Linked == a.workTree() && len(without(owned.Lines, linesOf(tree.now()[path]))) > 0 {
 					w.fail(NoSilentOverwrite, "lines of an owner are gone from %s, and a boundary of %s did not notice", path, a.ID)
 				}
 			}

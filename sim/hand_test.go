@@ -19,8 +19,8 @@ func turnFree(setup *Setup) { setup.Config.Coordination = config.TurnFree }
 func withCheck(setup *Setup) { setup.Config.Checks.Implement = "make test" }
 
 // verified attaches a peer whose context path has been read back.
-func (s *stage) verified(id envelope.PeerID) *player {
-	p := s.attach(id, record.KindMCP)
+func (s *stage) verified(id envelope.PeerID, adjust ...func(*control.Hello)) *player {
+	p := s.attach(id, record.KindMCP, adjust...)
 	p.readBack(p.boundary())
 	return p
 }
@@ -72,9 +72,11 @@ func contains(t *testing.T, text string, words ...string) {
 
 func (s *stage) text(path string) string { return s.tree.now()[path] }
 
+func (p *player) text(path string) string { return p.stage.treeAt(p.hello.WorkTree).now()[path] }
+
 // shell changes a file with no word to the hub.
 func (s *stage) shell(by envelope.PeerID, path, text string) {
-	made := s.tree.write(write{path: path, by: by}, text)
+	made := s.treeOf(by).write(write{path: path, by: by}, text)
 	made.whole = text
 }
 
@@ -92,7 +94,7 @@ func replacement(path, old, fresh string) control.Edit {
 
 func (p *player) edit(path, old, fresh string) {
 	p.beginTool(path)
-	p.stage.shell(p.hello.Peer, path, strings.Replace(p.stage.text(path), old, fresh, 1))
+	p.stage.shell(p.hello.Peer, path, strings.Replace(p.text(path), old, fresh, 1))
 	p.endTool(replacement(path, old, fresh))
 }
 
@@ -109,7 +111,7 @@ func (p *player) overwrite(path, text string) {
 }
 
 func (p *player) readFile(path string, whole bool) {
-	do(p, control.Boundary{Phase: control.AfterTool, Tool: "r", Read: &control.Read{Path: path, Content: p.stage.text(path), Whole: whole}})
+	do(p, control.Boundary{Phase: control.AfterTool, Tool: "r", Read: &control.Read{Path: path, Content: p.text(path), Whole: whole}})
 }
 
 func (p *player) endTurn() { do(p, control.TurnEnded{Ending: control.EndCompleted}) }

@@ -57,13 +57,14 @@ func (s *server) perform(job msg.Job) msg.Message {
 		w.witness.contained("a desktop notice", []byte(job.Text))
 		return msg.Announced{}
 	case msg.Snapshot:
-		return w.tree.snapshot(job)
+		w.witness.checkRunsFor(job.Peer, "a snapshot", job.WorkTree)
+		return w.treeAt(job.WorkTree).snapshot(job)
 	case msg.Observe:
-		return w.tree.observe(job)
+		return w.treeAt(job.Linked).observe(job)
 	case msg.Reinstate:
-		return w.tree.reinstate(job)
+		return w.treeAt(job.Case.Linked).reinstate(job)
 	case msg.Restore:
-		result, undone := w.tree.restore(job)
+		result, undone := w.treeAt(job.WorkTree).restore(job)
 		w.witness.undid(job.Turn, undone)
 		return result
 	case msg.RunCheck:

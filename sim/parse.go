@@ -126,7 +126,7 @@ func (p *parser) peer(w *words) {
 		w.failf("a scenario has at most %d peers; remove some", maxPeers)
 	}
 	cast.Kind = record.PeerKind(w.choose("the kind of peer", names(record.PeerKinds)...))
-	options := append([]string{"pace=", "chattiness=", "flakiness=", "willing", "negotiates"}, lengthOptions[:]...)
+	options := append([]string{"pace=", "chattiness=", "flakiness=", "willing", "negotiates", "linked"}, lengthOptions[:]...)
 	if cast.Kind == record.KindCodex {
 		options = append(options, "headless")
 	}
@@ -134,6 +134,8 @@ func (p *parser) peer(w *words) {
 		switch option {
 		case "headless":
 			cast.Headless = true
+		case "linked":
+			cast.Linked = true
 		case "willing":
 			cast.Willing = true
 		case "pace=":

@@ -59,7 +59,7 @@ func when(wanted bool, format string, args ...any) string {
 }
 
 func (c Cast) String() string {
-	return fmt.Sprintf("peer %s %s", c.ID, c.Kind) + when(c.Headless, " headless") + when(c.Willing, " willing") +
+	return fmt.Sprintf("peer %s %s", c.ID, c.Kind) + when(c.Headless, " headless") + when(c.Linked, " linked") + when(c.Willing, " willing") +
 		when(c.PaceMs != defaultPaceMs, " pace=%v", time.Duration(c.PaceMs)*time.Millisecond) +
 		when(c.Chattiness != 0, " chattiness=%v", c.Chattiness) + when(c.Flakiness != 1, " flakiness=%v", c.Flakiness) +
 		when(c.Negotiates, " negotiates") + c.Lengths.String()

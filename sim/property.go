@@ -42,6 +42,9 @@ const (
 	NoFactLost Property = "no-fact-lost"
 	// NoSilentOverwrite: an owner's lines never vanish unreported by a hand that did not know them.
 	NoSilentOverwrite Property = "no-silent-overwrite"
+	// TreesStayApart: facts, edit conflicts and silence stay within a work tree, and a peer's
+	// snapshots and checks are those of its own.
+	TreesStayApart Property = "trees-stay-apart"
 	// ApprovalIsExact: an agent is let run only what a person at the console has allowed.
 	ApprovalIsExact Property = "approval-is-exact"
 	// BudgetNeverOverspent: no call is admitted once an execution budget's limit is reached.
@@ -68,7 +71,7 @@ const (
 // Properties lists those that every run is checked for.
 var Properties = []Property{
 	NoAckedMessageLost, NoUnsafeReplay, NoStaleGeneration, OneOwner, NoStaleNotice, PIIContained, NoFalseCredit, NoHeldMessageLost,
-	WorkflowNeverHeld, SettlementIsFinal, IntegrationFenced, NoFactLost, NoSilentOverwrite,
+	WorkflowNeverHeld, SettlementIsFinal, IntegrationFenced, NoFactLost, NoSilentOverwrite, TreesStayApart,
 	ApprovalIsExact, BudgetNeverOverspent, QuotaHolds, UsageCountedOnce, FoldEqualsBoard, UpgradeKeepsAll, StoreIsWhole, OneReply, Drains,
 }
 

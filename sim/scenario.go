@@ -51,6 +51,7 @@ type Cast struct {
 	ID         envelope.PeerID
 	Kind       record.PeerKind
 	Headless   bool
+	Linked     bool // it works in the linked worktree
 	Willing    bool // it declines no task and rejects no review
 	Negotiates bool // it writes to the other owner when an overlap notice asks for that
 	Lengths    Lengths
@@ -84,6 +85,11 @@ func Generate(seed uint64) Scenario {
 func GenerateSteps(seed uint64, steps int) Scenario {
 	random := rand.New(rand.NewPCG(seed, 0))
 	scenario := Scenario{Setup: GenerateSetup(seed)}
+	if trees := rand.New(rand.NewPCG(seed, 5)); trees.IntN(8) == 0 {
+		for i := range scenario.Agents {
+			scenario.Agents[i].Linked = trees.IntN(2) == 0
+		}
+	}
 	pace := oneOf(random, 20, 300, 1500)
 	// Leaving some ops out lets the others reach states that the full mix would break up.
 	var ops []Op

@@ -77,6 +77,9 @@ func (w *witness) eventsStored(lines []byte) {
 		if bytes.Contains(line, []byte(`"type":"quiet"`)) {
 			w.quietStored(decode[event.Quiet](line))
 		}
+		if bytes.Contains(line, []byte(`"type":"conflict"`)) {
+			w.conflictStored(decode[event.Conflict](line))
+		}
 		if bytes.Contains(line, []byte(`"type":"usage"`)) {
 			w.usageStored(decode[event.Usage](line).ID)
 		}

@@ -55,19 +55,20 @@ func (a *agent) pickTool() fileTool {
 }
 
 // before returns the boundary before a tool, which names the file that it is to edit.
-func (t fileTool) before(via control.Via) control.Boundary {
+func (t fileTool) before(in *tree, via control.Via) control.Boundary {
 	b := control.Boundary{Phase: control.BeforeTool, Tool: "t", Via: via}
 	if t.kind == editTool || t.kind == writeTool {
-		b.Paths = []string{"/project/" + t.path}
+		b.Paths = []string{in.dir + "/" + t.path}
 	}
 	return b
 }
 
 // run does a tool's work, and returns the boundary after it with what the tool reports.
 func (a *agent) run(t fileTool) (after control.Boundary, wrote []string) {
-	w, path := a.world, "/project/"+t.path
+	w, tree, written := a.world, a.tree(), a.world.writeCounts()
+	path := tree.dir + "/" + t.path
 	after = control.Boundary{Phase: control.AfterTool, Tool: "t"}
-	text, line := w.tree.now()[t.path], fmt.Sprintf("line %d;", len(w.tree.writes))
+	text, line := tree.now()[t.path], fmt.Sprintf("line %d;", written.main+written.linked)
 	a.memory.learn()
 	next, edit := text+line+"\n", control.Edit{Path: path}
 	switch t.kind {
@@ -92,10 +93,10 @@ func (a *agent) run(t fileTool) (after control.Boundary, wrote []string) {
 		next = a.memory.texts[t.path] + line + "\n"
 		a.memory.texts[t.path], edit.Content = next, &next
 	case shellReset:
-		next = w.tree.head[t.path]
+		next = tree.head[t.path]
 	}
 	a.memory.learn(line)
-	made := w.tree.write(write{path: t.path, by: a.ID, watched: w.witness.watches(a.ID)}, next)
+	made := tree.write(write{path: t.path, by: a.ID, watched: w.witness.watches(a.ID)}, next)
 	if t.kind == writeTool { // it answers for the whole text, even where that undoes a change which the hub never saw
 		made.whole, made.known = next, maps.Clone(a.memory.lines)
 	}

@@ -24,8 +24,9 @@ var claims = append([]string{"src", "src/*.go", "docs"}, files...)
 // content is the text of every file. An empty one is absent.
 type content map[string]string
 
-// tree is the work tree. It remembers who really made each change, which the hub can only infer.
+// tree is a work tree. It remembers who really made each change, which the hub can only infer.
 type tree struct {
+	dir       string
 	head      content
 	states    []content // before each write, and last as it is now
 	writes    []write
@@ -53,14 +54,14 @@ func (w write) removes(line string) bool {
 	return slices.Contains(w.removed, line) || w.whole != "" && !strings.Contains(w.whole, line)
 }
 
-func newTree() tree {
+func newTree(dir string) tree {
 	head := content{}
 	for n, path := range files {
 		for line := range 6 {
 			head[path] += fmt.Sprintf("base %d.%d;\n", n, line)
 		}
 	}
-	return tree{head: head, states: []content{head}}
+	return tree{dir: dir, head: head, states: []content{head}}
 }
 
 func linesOf(text string) []string {

@@ -156,7 +156,7 @@ func (c *worker) useTool() {
 			tool = fileTool{}
 		}
 		c.holder.report(control.Progress{Turn: c.turn.id, Stage: control.ToolStarted, Tool: "t"})
-		c.holder.report(tool.before(""))
+		c.holder.report(tool.before(c.tree(), ""))
 		c.holder.flush(func() {
 			if c.turn.private { // its other work waits for an ordinary turn
 				c.runTool(tool)

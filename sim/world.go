@@ -27,7 +27,7 @@ type World struct {
 	cockpits      cockpits
 	agents        []*agent
 	witness       witness
-	tree          tree
+	tree, linked  tree
 	reach         Reach
 	checkFailures float64
 	// mishapRate is the chance of each small fault of an agent or a link. The last phase has none.
@@ -46,13 +46,13 @@ func NewWorld(system *engine.System, setup Setup) *World {
 
 func emptyWorld(system *engine.System, setup Setup) *World {
 	w := &World{random: rand.New(rand.NewPCG(setup.Seed, 1)), mishapRate: setup.MishapRate, checkFailures: setup.CheckFailures}
-	w.tree, w.reach, w.crashAt = newTree(), newReach(), setup.CrashAt
+	w.tree, w.linked, w.reach, w.crashAt = newTree(projectDir), newTree(linkedDir), newReach(), setup.CrashAt
 	policy := routing.Default()
 	w.trace.Reset()
 	w.witness = newWitness(w)
 	w.cockpits.begin(w, setup)
 	w.server = newServer(w, system, hub.Settings{
-		Config: setup.Config, Condenser: setup.Condenser, Snapshots: setup.Snapshots, Root: "/project", Policy: func() *routing.Policy { return policy },
+		Config: setup.Config, Condenser: setup.Condenser, Snapshots: setup.Snapshots, Root: projectDir, Policy: func() *routing.Policy { return policy },
 	})
 	return w
 }

@@ -69,3 +69,41 @@ func TestAFileIsNoProject(t *testing.T) {
 	}
 	contains(t, hubtest.New(t, "").Refused("--project", file, "status"), "is a file; give --project a directory")
 }
+
+func TestAHubThatCannotBeReachedIsNamedAndNotReplaced(t *testing.T) {
+	p := running(t)
+	pid, link := p.Status().PID, filepath.Join(p.Dir, ".agenthub/state/hub.sock")
+	socket, err := os.Readlink(link)
+	must(t, err)
+	must(t, os.Rename(socket, socket+".hidden")) // as a container with its own /tmp sees it
+	p.Write(".agenthub/config.local.json", `{"endpoint": {"urls": ["http://127.0.0.1:1"], "model": "m"}}`)
+	for _, command := range []string{"up", "status", "kill", "local"} {
+		contains(t, p.Refused(command), "a hub is running for this project, but its socket cannot be reached", "hub.lock")
+	}
+	must(t, os.Rename(socket+".hidden", socket))
+	equal(t, "the hub", p.Status().PID, pid)
+
+	p.Crash()
+	must(t, os.RemoveAll(filepath.Dir(socket))) // as after a reboot
+	contains(t, p.Refused("status"), "the hub is not running")
+	starting, err := os.OpenFile(filepath.Join(p.Dir, ".agenthub/state/hub.lock"), os.O_WRONLY|os.O_TRUNC, 0)
+	must(t, err)
+	must(t, syscall.Flock(int(starting.Fd()), syscall.LOCK_EX))
+	contains(t, p.Refused("status"), "the hub is not running")
+	must(t, starting.Close())
+	p.Up()
+}
+
+func TestHubOfADeletedProjectEndsAndLeavesNothing(t *testing.T) {
+	p := running(t)
+	p.Connect("a")
+	pid := p.Status().PID
+	socket, err := os.Readlink(filepath.Join(p.Dir, ".agenthub/state/hub.sock"))
+	must(t, err)
+	hubtest.Eventually(t, "the project is deleted", func() bool { return os.RemoveAll(p.Dir) == nil })
+	awaitEnd(t, pid)
+	for _, dir := range []string{p.Dir, filepath.Dir(socket)} {
+		_, err := os.Stat(dir)
+		equal(t, dir+" is gone", os.IsNotExist(err), true)
+	}
+}

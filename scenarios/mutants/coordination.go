@@ -67,8 +67,26 @@ var coordinationMutants = []mutant{
 	{
 		name: "facts/owned-files-unwatched", breaks: sim.NoSilentOverwrite, file: "facts/observe.go",
 		bug:         "a boundary looks only at its own files, and not at those with owners' lines",
-		snippet:     "paths := slices.Collect(maps.Keys(a.alarm.lines))",
-		replacement: "var paths []string",
+		snippet:     "if at.linked == w.linked {",
+		replacement: "if at.linked == w.linked && false {",
+	},
+	{
+		name: "trees/conflict-across-trees", breaks: sim.TreesStayApart, file: "board/conflict.go",
+		bug:         "a change to a file is an edit conflict for those who changed it in another work tree",
+		snippet:     " || a.apart(other.Owner, turn.Peer)",
+		replacement: "",
+	},
+	{
+		name: "trees/silent-across-trees", breaks: sim.TreesStayApart, file: "board/cohort.go",
+		bug:         "owners in different work trees are kept from writing to each other",
+		snippet:     "if a.apart(id, owners[0]) {",
+		replacement: "if false {",
+	},
+	{
+		name: "trees/only-main-observed", breaks: sim.TreesStayApart, file: "facts/observe.go",
+		bug:         "a peer in a linked worktree is shown the changes of the main one",
+		snippet:     "Linked: l.linked, ",
+		replacement: "",
 	},
 	{
 		name: "facts/latest-change-credited", breaks: sim.NoFalseCredit, file: "facts/evidence.go",
