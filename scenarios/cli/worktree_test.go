@@ -47,7 +47,7 @@ func TestEveryLayoutOfWorktreesFindsItsHub(t *testing.T) {
 	t.Parallel()
 	const (
 		sub       = "mkdir -p app/src; touch app/src/f; git add app; git commit -qm app; "
-		submodule = "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib lib; "
+		submodule = "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add $PWD/../lib lib; "
 	)
 	// The script runs in main. The paths are below the directory that holds it, and linked is what status shows.
 	for name, layout := range map[string]struct{ script, from, root, linked string }{
