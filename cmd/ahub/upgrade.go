@@ -82,15 +82,17 @@ func (c takeOver) run(ctx context.Context, g *globals, command string) error {
 		fmt.Printf("It will start no turn, and wait up to %v for %s.\n", c.Wait, envelope.Printable(strings.Join(plan.Awaited, ", ")))
 	}
 	fmt.Printf("It will go on as %s.\n", thisBuild())
-	if c.DryRun {
-		return nil
-	}
-	if !c.Yes {
-		if err := confirm(ctx, "Go ahead?"); err != nil {
-			return err
-		}
+	if err := c.consent(ctx); err != nil || c.DryRun {
+		return err
 	}
 	return c.handOver(ctx, p, plan.Run)
+}
+
+func (c takeOver) consent(ctx context.Context) error {
+	if c.Yes || c.DryRun {
+		return nil
+	}
+	return confirm(ctx, "Go ahead?")
 }
 
 func askPlan(ctx context.Context, p project.Project) (control.UpgradePlan, error) {
@@ -143,28 +145,21 @@ func (c takeOver) handOver(ctx context.Context, p project.Project, run int) erro
 	return nil
 }
 
-// resume finishes an upgrade whose hub is gone. Any start verifies it; this one has its flags too.
+// resume is for a hub that is gone. Any start verifies an unfinished upgrade; this one has its flags too.
 func (c takeOver) resume(ctx context.Context, p project.Project) error {
 	upgrade, err := lifecycle.UnfinishedUpgrade(p)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case upgrade == nil && c.DryRun:
-		fmt.Println("The hub is not running.")
-		return nil
-	case upgrade == nil:
-		return client.ErrNoHub
 	}
-	fmt.Println("An upgrade is unfinished. What is left is to run:", strings.Join(append([]string{"ahub up"}, upgrade.Mode.Flags()...), " "))
-	if c.DryRun {
-		return nil
+	state, flags := "The hub is not running", []string(nil)
+	if upgrade != nil {
+		state, flags = "An upgrade is unfinished", upgrade.Mode.Flags()
 	}
-	if !c.Yes {
-		if err := confirm(ctx, "Go ahead?"); err != nil {
-			return err
-		}
+	fmt.Printf("%s, so what is left is `%s`.\n", state, strings.Join(append([]string{"ahub up"}, flags...), " "))
+	if err := c.consent(ctx); err != nil || c.DryRun {
+		return err
 	}
-	started, err := lifecycle.Ensure(ctx, p, upgrade.Mode.Flags()...)
+	started, err := lifecycle.Ensure(ctx, p, flags...)
 	if err == nil {
 		printStarted(p.Root, started)
 	}
