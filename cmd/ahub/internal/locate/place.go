@@ -1,6 +1,9 @@
 package locate
 
-import "os"
+import (
+	"os"
+	"syscall"
+)
 
 const (
 	storeDir = StateDir + "/store"
@@ -22,16 +25,20 @@ type Place struct {
 // inside the git work tree around dir, else the root of that tree, else dir. In a linked worktree
 // it is part of the same project in the main one, unless it has a store of its own.
 func Around(dir string) Place {
+	var dotGit syscall.Stat_t
 	top := dir
-	for top != "" && !exists(top+"/.git") {
+	for top != "" && syscall.Lstat(top+"/.git", &dotGit) != nil {
 		top = parent(top)
 	}
 	if top == "" {
 		return Place{Root: dir}
 	}
 	own := Place{Root: nearest(dir, top, func(at string) bool { return exists(at + "/" + ConfigDir) })}
+	if dotGit.Mode&syscall.S_IFMT == syscall.S_IFDIR || exists(own.Root+"/"+storeDir) {
+		return own
+	}
 	gitDir := pathIn(top, ".git", "gitdir: ")
-	if gitDir == "" || exists(own.Root+"/"+storeDir) {
+	if gitDir == "" {
 		return own
 	}
 	repository := pathIn(gitDir, "commondir", "")
