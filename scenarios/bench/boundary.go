@@ -110,7 +110,7 @@ func (c cohort) measureHooks(ctx context.Context) {
 	hook := c.newHookRun(ctx)
 	for _, event := range []string{"PostToolUse", "PreToolUse"} {
 		hook.prepare(event, 0)
-		hook.measure("ahub hook, "+event+", covering 64 files", 2.5)
+		hook.measure(ctx, "ahub hook, "+event+", covering 64 files", 2.5)
 	}
 	// A hook that gave up early would be fast too, so it must be seen to cover the files.
 	check(os.WriteFile(filepath.Join(c.root, "d0/d1/63.txt"), []byte("proof\n"), 0o644))

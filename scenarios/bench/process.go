@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -35,13 +37,23 @@ func (h *hub) newHookRun(ctx context.Context) hookRun {
 	}}
 }
 
-func (r hookRun) measure(what string, target float64) {
-	reportBesideEmpty(what, alternate(1000, func() { r.run("ahub", "hook") }, func() { r.run("empty") }), target)
+func (r hookRun) measure(ctx context.Context, what string, target float64) {
+	compareWithEmpty(ctx, what, 1000, target, r.run, "hook")
 }
 
-func reportBesideEmpty(what string, times []time.Duration, target float64) {
-	ratio := float64(times[0]) / float64(times[1])
-	report(what, fmt.Sprintf("%.2f ms, empty Go program %.2f ms: %.2fx", ms(times[0]), ms(times[1]), ratio), fmt.Sprint(target, "x"), ratio <= target)
+// compareWithEmpty times both programs as the linker wrote them, and as copies. The kernel holds
+// a copy in larger pieces, which a large program maps much sooner.
+func compareWithEmpty(ctx context.Context, what string, rounds int, target float64, run func(program string, args ...string) []byte, args ...string) {
+	const installed = "installed/"
+	copies := filepath.Join(*binDir, installed)
+	check(os.MkdirAll(copies, 0o755))
+	check(exec.CommandContext(ctx, "install", filepath.Join(*binDir, "ahub"), filepath.Join(*binDir, "empty"), copies).Run())
+	syscall.Sync()
+	for _, form := range []struct{ name, dir string }{{what, ""}, {"  the same, as `make install` leaves it", installed}} {
+		times := alternate(rounds, func() { run(form.dir+"ahub", args...) }, func() { run(form.dir + "empty") })
+		ratio := float64(times[0]) / float64(times[1])
+		report(form.name, fmt.Sprintf("%.2f ms, empty Go program %.2f ms: %.2fx", ms(times[0]), ms(times[1]), ratio), fmt.Sprint(target, "x"), ratio <= target)
+	}
 }
 
 // benchHook times a whole hook process that finds nothing to report.
@@ -55,7 +67,7 @@ func benchHook(ctx context.Context) {
 		resultBytes int
 	}{{"PreToolUse", 0}, {"PostToolUse", 1000}, {"PostToolUse", 100_000}} {
 		hook.prepare(input.event, input.resultBytes)
-		hook.measure(fmt.Sprintf("ahub hook, %s, %d-byte result", input.event, input.resultBytes), 1.8)
+		hook.measure(ctx, fmt.Sprintf("ahub hook, %s, %d-byte result", input.event, input.resultBytes), 1.8)
 	}
 	// A hook that gave up early would be fast too, so it must be seen to reach the hub.
 	h.run(ctx, "say", "@claude", "proof")
@@ -68,9 +80,9 @@ func benchCLI(ctx context.Context) {
 	h := startHub(ctx)
 	defer h.close(ctx)
 	h.attach(ctx, "a")
+	run := func(program string, args ...string) []byte { return must(h.command(ctx, program, args...).Output()) }
 	for _, args := range [][]string{{"status"}, {"say", "@a", "hello"}, {"task", "propose", "a task"}} {
-		times := alternate(100, func() { h.run(ctx, args...) }, func() { must(h.command(ctx, "empty").Output()) })
-		reportBesideEmpty("ahub "+strings.Join(args, " "), times, 6)
+		compareWithEmpty(ctx, "ahub "+strings.Join(args, " "), 100, 6, run, args...)
 	}
 	times := alternate(20, func() { h.run(ctx, "kill") }, func() { h.run(ctx, "up") })
 	report("ahub up", fmt.Sprintf("%.0f ms", ms(times[1])), readyTarget.String(), times[1] <= readyTarget)
