@@ -4,8 +4,10 @@ package mcp
 import (
 	"context"
 	"io"
+	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ahub/cmd/ahub/internal/build"
@@ -23,6 +25,8 @@ type server struct {
 	hub      *client.Client
 	stdio    *stdio
 	receipts *receipts
+	tools    map[string]tool.Tool
+	called   atomic.Bool // the SDK has let a call of a tool through
 }
 
 // Serve answers the client on in and out until in ends, which is the client's clean exit, or ctx
@@ -35,8 +39,9 @@ func Serve(ctx context.Context, root string, hello control.Hello, in io.Reader, 
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	s := &server{hub: hub, receipts: &receipts{report: hub.Report}}
+	s := &server{hub: hub, receipts: &receipts{report: hub.Report}, tools: map[string]tool.Tool{}}
 	s.stdio = newStdio(in, out, s.receipts)
+	s.stdio.shortcut = func(request *jsonrpc.Request, c *call) bool { return s.shortcut(ctx, request, c) }
 	session, err := s.protocol(ctx, hello.Channel).Connect(ctx, s.stdio, nil)
 	if err != nil {
 		return err
@@ -84,6 +89,7 @@ func (s *server) protocol(ctx context.Context, channel bool) *sdk.Server {
 		if t.ReadOnly {
 			described.Annotations = &sdk.ToolAnnotations{ReadOnlyHint: true}
 		}
+		s.tools[t.Name] = t
 		served.AddTool(described, s.handler(t))
 	}
 	if channel {

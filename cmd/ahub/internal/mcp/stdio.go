@@ -24,7 +24,8 @@ const notJSONRPC = `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":
 type stdio struct {
 	lines    *bufio.Scanner
 	receipts *receipts
-	input    context.Context //nolint:containedctx // done when the input has ended
+	shortcut func(*jsonrpc.Request, *call) (taken bool) // is offered each call before the SDK is
+	input    context.Context                            //nolint:containedctx // done when the input has ended
 	endInput context.CancelFunc
 	read     atomic.Uint64 // counts calls
 	running  sync.WaitGroup
@@ -43,7 +44,8 @@ type call struct {
 	number    uint64
 	extra     sdk.RequestExtra
 	cancelled atomic.Bool
-	delivery  *control.Delivery // what its result carries
+	stop      context.CancelFunc // nil if the SDK runs it
+	delivery  *control.Delivery  // what its result carries
 }
 
 func newStdio(in io.Reader, out io.Writer, receipts *receipts) *stdio {
@@ -67,8 +69,11 @@ func (s *stdio) Read(context.Context) (jsonrpc.Message, error) {
 			continue
 		}
 		message, err := decode(s.lines.Bytes())
-		if request, ok := message.(*jsonrpc.Request); ok && !s.admit(request) {
-			err = fmt.Errorf("id %v is in use", request.ID)
+		if request, ok := message.(*jsonrpc.Request); ok {
+			var c *call
+			if c, err = s.admit(request); c != nil && s.shortcut(request, c) {
+				continue
+			}
 		}
 		if err == nil {
 			return message, nil
@@ -102,24 +107,24 @@ func decode(line []byte) (jsonrpc.Message, error) {
 	return &jsonrpc.Request{ID: id, Method: wire.Method, Params: []byte(wire.Params)}, nil
 }
 
-// admit takes note of a request, unless a running call has its id.
-func (s *stdio) admit(request *jsonrpc.Request) bool {
+// admit takes note of a request, unless a running call has its id. The call is nil if no answer is awaited.
+func (s *stdio) admit(request *jsonrpc.Request) (*call, error) {
 	if request.Method == "notifications/cancelled" {
 		s.cancel(request.Params)
 	}
 	if !request.IsCall() || request.Method == "subscriptions/listen" { // answered only once the input ends
-		return true
+		return nil, nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byID[request.ID] != nil {
-		return false
+		return nil, fmt.Errorf("id %v is in use", request.ID)
 	}
 	c := &call{id: request.ID, number: s.read.Add(1)}
 	request.Extra = &c.extra
 	s.byID[c.id], s.byExtra[&c.extra] = c, c
 	s.running.Add(1)
-	return true
+	return c, nil
 }
 
 func (s *stdio) cancel(params []byte) {
@@ -133,7 +138,9 @@ func (s *stdio) cancel(params []byte) {
 	}
 	s.mu.Lock()
 	if c := s.byID[id]; c != nil {
-		c.cancelled.Store(true)
+		if c.cancelled.Store(true); c.stop != nil {
+			c.stop()
+		}
 	}
 	s.mu.Unlock()
 	s.receipts.doubt(id)

@@ -24,25 +24,29 @@ var errInputClosed = errors.New("the client closed its input")
 
 func (s *server) handler(t tool.Tool) sdk.ToolHandler {
 	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		call := s.stdio.callOf(request.Extra)
-		if t.Name != tool.DeliveryDone { // which speaks for its own delivery alone
-			s.receipts.finishBefore(call.number)
-		}
-		var answer string
-		command, err := t.Command(request.Params.Arguments)
-		if err == nil {
-			answer, err = s.run(ctx, call, command)
-		}
-		s.flush(ctx)
-		if err != nil {
-			answer = hubtool.Failure(t, err)
-		}
-		result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: answer}}, IsError: err != nil}
-		if call.delivery != nil {
-			result.Meta = sdk.Meta{"delivery_id": call.delivery.ID, "delivery_generation": call.delivery.Generation}
-		}
-		return result, nil
+		s.called.Store(true)
+		return s.answer(ctx, t, s.stdio.callOf(request.Extra), request.Params.Arguments), nil
 	}
+}
+
+func (s *server) answer(ctx context.Context, t tool.Tool, call *call, arguments []byte) *sdk.CallToolResult {
+	if t.Name != tool.DeliveryDone { // which speaks for its own delivery alone
+		s.receipts.finishBefore(call.number)
+	}
+	var answer string
+	command, err := t.Command(arguments)
+	if err == nil {
+		answer, err = s.run(ctx, call, command)
+	}
+	s.flush(ctx)
+	if err != nil {
+		answer = hubtool.Failure(t, err)
+	}
+	result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: answer}}, IsError: err != nil}
+	if call.delivery != nil {
+		result.Meta = sdk.Meta{"delivery_id": call.delivery.ID, "delivery_generation": call.delivery.Generation}
+	}
+	return result
 }
 
 func (s *server) flush(ctx context.Context) {
