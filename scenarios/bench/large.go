@@ -66,6 +66,15 @@ func benchLarge(ctx context.Context) {
 		s.run(ctx, "up")
 		return func() { s.run(ctx, "kill") }
 	}}.compare(empty, large)
+	probe{"ahub restart --yes", false, func(s *side) func() {
+		s.run(ctx, "up")
+		return func() { s.run(ctx, "restart", "--yes") }
+	}}.compare(empty, large)
+	probe{"ahub backup", false, func(s *side) func() {
+		file := filepath.Join(s.root, ".git/backup")
+		check(os.RemoveAll(file))
+		return func() { s.run(ctx, "backup", file) }
+	}}.compare(empty, large)
 
 	empty.connect(ctx)
 	large.connect(ctx)

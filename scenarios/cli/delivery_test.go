@@ -131,11 +131,13 @@ func TestResultThatCannotBeWrittenIsQueuedAgain(t *testing.T) {
 func TestCancelledWaitTakesNothing(t *testing.T) {
 	p := running(t)
 	ann := connectRaw(t, p, "--peer", "ann")
-	ann.begin(tool.Inbox, args{"wait_s": 3600})
-	ann.cancel()
-	ann.call(tool.TaskList, nil) // by its answer, the server has read the cancellation
-	p.Run("say", "@ann", "still here")
-	contains(t, ann.call(tool.Inbox, args{"wait_s": 30}), "still here")
+	for _, text := range []string{"after the first call", "after a later one"} { // the server runs them in different ways
+		ann.begin(tool.Inbox, args{"wait_s": 3600})
+		ann.cancel()
+		equal(t, "the id of the next answer", ann.read().ID, ann.lastID)
+		p.Run("say", "@ann", text)
+		contains(t, ann.call(tool.Inbox, args{"wait_s": 30}), text)
+	}
 }
 
 func TestCancellationThatCrossesTheResultNeedsReview(t *testing.T) {
