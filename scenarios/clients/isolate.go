@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"ahub/scenarios/hubtest"
+	"ahub/scenarios/hubtest/leak"
 )
 
 const (
@@ -38,6 +39,7 @@ var pinned = map[string]string{
 // Main runs the test binary again in isolation, and the tests there. Call it from TestMain.
 func Main(m *testing.M) {
 	if bin := os.Getenv(envBin); bin != "" {
+		leak.Guard()
 		hubtest.Use(filepath.Join(bin, "ahub"))
 		os.Exit(m.Run())
 	}
@@ -64,8 +66,8 @@ func isolate() error {
 	if os.Geteuid() != 0 {
 		args = append(args, "--map-root-user")
 	}
-	// The shell stays as process 1, which reaps the orphans.
-	args = append(args, "sh", "-c", `ip link set lo up && "$@"; exit $?`, "isolated")
+	// The leak guard becomes process 1, which reaps the orphans.
+	args = append(args, "sh", "-c", `ip link set lo up && exec "$@"`, "isolated")
 	cmd := exec.CommandContext(context.Background(), "unshare", append(args, os.Args...)...)
 	cmd.Env = []string{envBin + "=" + bin, "PATH=" + systemPath, "HOME=" + dir, "TMPDIR=" + dir}
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr

@@ -16,12 +16,14 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"ahub/scenarios/hubtest"
+	"ahub/scenarios/hubtest/leak"
 )
 
 // browser is the one Chromium of all tests.
 var browser context.Context
 
 func TestMain(m *testing.M) {
+	leak.Guard()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox, chromedp.DisableGPU, chromedp.StartTimeout(hubtest.Patience),
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))

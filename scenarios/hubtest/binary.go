@@ -9,12 +9,16 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"ahub/scenarios/hubtest/leak"
 )
 
 var binary string
 
-// Main builds the binary, runs the tests and then cleanups, and exits. Call it from TestMain.
+// Main builds the binary, runs the tests and then cleanups, and exits, with a failure if a process
+// is left. Call it from TestMain.
 func Main(m *testing.M, cleanups ...func()) {
+	leak.Guard()
 	dir, err := os.MkdirTemp("", "ahub-bin-")
 	if err == nil {
 		binary = filepath.Join(dir, "ahub")

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"ahub/cmd/ahub/internal/project"
+	"ahub/scenarios/hubtest/leak"
 )
 
 const envSocket = "ANCESTRY_TEST_SOCKET"
@@ -16,6 +17,7 @@ const envSocket = "ANCESTRY_TEST_SOCKET"
 // With envSocket set, this program is a client that starts another for each byte that it is sent.
 func TestMain(m *testing.M) {
 	if os.Getenv(envSocket) == "" {
+		leak.Guard()
 		os.Exit(m.Run())
 	}
 	socket, err := new(net.Dialer).Dial("unix", os.Getenv(envSocket))
