@@ -5,11 +5,13 @@ package clients
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/shirou/gopsutil/v4/process"
 
 	"ahub/scenarios/hubtest"
 )
@@ -42,10 +44,25 @@ func NewTerminal(t *testing.T, p *hubtest.Project, command ...string) *Terminal 
 		if t.Failed() {
 			t.Logf("screen of %s:\n%s", command, term.Screen())
 		}
+		running := term.commands()
 		term.Close()
+		// A launcher writes to the project, and its agent to the home directory, until it has ended.
+		hubtest.Eventually(t, "the terminal's command has ended", func() bool {
+			return !slices.ContainsFunc(running, func(command *process.Process) bool { return hubtest.Alive(int(command.Pid)) })
+		})
 		_ = os.RemoveAll(dir)
 	})
 	return term
+}
+
+// commands returns the children of the terminal's shell, and none once that is closed.
+func (t *Terminal) commands() []*process.Process {
+	shell, err := strconv.ParseInt(strings.TrimSpace(t.try("display-message", "-p", "#{pane_pid}").Stdout), 10, 32)
+	if err != nil {
+		return nil
+	}
+	children, _ := (&process.Process{Pid: int32(shell)}).Children()
+	return children
 }
 
 func (t *Terminal) try(args ...string) hubtest.Result {
