@@ -112,7 +112,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestABadLineIsNamed(t *testing.T) {
 	for line, words := range map[string]string{
-		"pear bob claude":                      "choose from: seed, peer",
+		"pear bob claude":                      "the nearest is peer, or choose from: seed, peer",
 		"peer ann codex":                       "is taken",
 		"peer user codex":                      "user",
 		"peer bob":                             "kind of peer is missing",

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ahub/protocol/envelope"
+	"ahub/protocol/spelling"
 )
 
 // words is what is left of a line of a scenario file. It keeps the first error.
@@ -42,7 +43,7 @@ func (w *words) choose(what string, choices ...string) string {
 	case word == "":
 		w.failf("%s is missing; add one of: %s", what, listed)
 	default:
-		w.failf("%q cannot be %s; choose from: %s", word, what, listed)
+		w.failf("%q cannot be %s; the nearest is %s, or choose from: %s", word, what, spelling.Nearest(choices, word), listed)
 	}
 	return ""
 }

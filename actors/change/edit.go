@@ -81,7 +81,7 @@ func patch(text string, hunks []record.Hunk) (string, bool) {
 }
 
 func standsAt(lines, block []string, at int) bool {
-	return at+len(block) <= len(lines) && slices.Equal(lines[at:at+len(block)], block)
+	return at <= len(lines)-len(block) && slices.Equal(lines[at:at+len(block)], block)
 }
 
 // onlyPlace returns where block stands in lines, or -1 unless that is exactly once.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -62,6 +63,10 @@ func (r *reader) extend(node hujson.Value, into *[]string, key string) error {
 	for _, item := range value.Interface().([]string) {
 		if item = strings.TrimSpace(item); item == "" {
 			return r.mismatch(node, key, "a list without an empty item, which would match everything")
+		}
+		if strings.ContainsFunc(item, func(c rune) bool { return !strconv.IsPrint(c) }) {
+			r.warnings = append(r.warnings, fmt.Sprintf("%s: %q in %s has an invisible character, and matches only a path that has it too; retype it",
+				r.place(node), envelope.Clip(item, 60), key))
 		}
 		if !slices.Contains(*into, item) {
 			*into = append(*into, item)

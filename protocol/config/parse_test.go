@@ -32,6 +32,7 @@ func TestFilesAsPeopleSaveThemReadAsTheCleanOne(t *testing.T) {
 		"trailing commas": strings.ReplaceAll(clean, "}", ",}"),
 		"upper case":      strings.ToUpper(clean),
 		"camel case":      strings.ReplaceAll(clean, "_ms", "Ms"),
+		"quoted number":   strings.ReplaceAll(clean, "5000000", `"5000000"`),
 		"exponent":        strings.ReplaceAll(clean, "5000000", "5e6"),
 		"equal duplicate": strings.Replace(clean, "{", `{"BATCH_MS": 0.0,`, 1),
 		"nulls":           strings.Replace(clean, "{", `{"limits": null, "max_hops": null,`, 1),
@@ -68,7 +69,7 @@ func TestLaterFileWinsKeyByKey(t *testing.T) {
 func TestErrorsNameThePlaceAndTheFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n\"batch_ms\": 1\n\"batch_max\": 2}":    "config.json, line 3, column 1",
-		"{\n\"batch_ms\": \"5\"}":                  `config.json, line 2: batch_ms is "5"; make it a whole number from 0 to 2147483647, without quotes`,
+		"{\n\"batch_ms\": \"1.000\"}":              `config.json, line 2: batch_ms is "1.000"; make it a whole number from 0 to 2147483647, without quotes`,
 		`{"batch_ms": 1.5}`:                        "batch_ms is 1.5; make it a whole number",
 		`{"batch_ms": 1e400}`:                      "batch_ms is 1e400; make it a whole number",
 		`{"queue_cap": 0}`:                         "queue_cap is 0; make it a whole number from 1",
@@ -99,6 +100,13 @@ func TestUnknownKeysAreWarnings(t *testing.T) {
 	}
 }
 
+func TestADeniedPathWithANoBreakSpaceIsPointedOut(t *testing.T) {
+	got, warnings, err := parse(`{"local": {"deny": ["my plans", "our\u00a0plans"]}}`)
+	if err != nil || len(got.Local.Deny) != 2 || len(warnings) != 1 || !strings.Contains(warnings[0], `"our\u00a0plans"`) {
+		t.Errorf("got %q, %q, %v", got.Local.Deny, warnings, err)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(`{"batch_ms": 1, "limits": {"pair_per_min": 2,}, /* c */ "claude": {"delivery": "HOOKS"}}`)
 	f.Fuzz(func(t *testing.T, text string) {
@@ -109,6 +117,21 @@ func FuzzParse(f *testing.F) {
 		}
 		if again, _, err := parse(string(clean)); err != nil || !reflect.DeepEqual(first, again) {
 			t.Errorf("%s read back as %+v, %v", clean, again, err)
+		}
+	})
+}
+
+func FuzzParseBudget(f *testing.F) {
+	f.Add([]byte(`{"id": "a", "kind": "TASK", "taskId": 1, "peers": ["Pi"], "limits": {"model_calls": 8, "tokens": 1e3,}}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		terms, err := config.ParseBudget(config.File{Name: "b.json", Data: data})
+		if err != nil && !strings.HasPrefix(err.Error(), "b.json") {
+			t.Fatalf("the error names no file: %v", err)
+		}
+		for unit, limit := range terms.Limits {
+			if limit < 0 {
+				t.Fatalf("the limit of %s is %d", unit, limit)
+			}
 		}
 	})
 }

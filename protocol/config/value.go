@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"reflect"
@@ -53,11 +54,15 @@ func decode(node hujson.Value, of reflect.Type, tag reflect.StructTag) (value re
 	return value, ""
 }
 
-// decodeNumber goes through a float so that 1e6 and 2000.0 count as whole numbers.
+// decodeNumber goes through a float so that 1e6 and 2000.0 count as whole numbers. In quotes
+// only the plainest form counts, since "1.000" may mean a thousand.
 func decodeNumber(text []byte, into reflect.Value, tag reflect.StructTag) (wanted string) {
 	low, high := bound(tag, "min", 0), bound(tag, "max", largest)
 	var number float64
 	err := codec.Unmarshal(text, &number)
+	if bare := bytes.Trim(text, "\" \t\r\n"); err != nil && codec.Unmarshal(bare, &number) == nil && string(bare) == strconv.FormatFloat(number, 'f', -1, 64) {
+		err = nil
+	}
 	if err != nil || number < low || number > high || into.CanInt() && number != math.Trunc(number) {
 		return fmt.Sprintf("%s from %.10g to %.10g, without quotes", describe(into.Type()), low, high)
 	}

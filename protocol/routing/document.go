@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -38,7 +39,7 @@ type document struct {
 // entriesOf returns the keys of a valid document, in order.
 func entriesOf(name string, source []byte) ([]entry, error) {
 	if err := toml.Unmarshal(source, new(struct{})); err != nil {
-		return nil, syntaxError(name, err)
+		return nil, syntaxError(name, source, err)
 	}
 	d := newDocument(source)
 	var table []string
@@ -52,7 +53,7 @@ func entriesOf(name string, source []byte) ([]entry, error) {
 	return d.entries, d.parser.Error()
 }
 
-func syntaxError(name string, err error) error {
+func syntaxError(name string, source []byte, err error) error {
 	problem, advice := strings.TrimPrefix(err.Error(), "toml: "), "correct the TOML there"
 	if strings.Contains(problem, "escape") {
 		advice = "put text with backslashes in single quotes"
@@ -61,7 +62,13 @@ func syntaxError(name string, err error) error {
 	if !ok {
 		return fmt.Errorf("%s: %s; %s", name, problem, advice)
 	}
-	line, _ := located.Position()
+	line, column := located.Position()
+	// The library names only the first byte of a character, such as a pasted no-break space or curly quote.
+	if lines := bytes.Split(source, []byte("\n")); line <= len(lines) && column <= len(lines[line-1]) {
+		if found, size := utf8.DecodeRune(lines[line-1][column-1:]); size > 1 {
+			problem, advice = fmt.Sprintf("unexpected character %q", found), "retype the line with plain spaces and quotes"
+		}
+	}
 	return fmt.Errorf("%s, line %d: %s; %s", name, line, problem, advice)
 }
 

@@ -76,6 +76,17 @@ func TestErrorsNameTheLineAndNeverAPattern(t *testing.T) {
 	}
 }
 
+func TestAPastedCharacterIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"[constraints]\npii =\u00a0'off'": `line 2: unexpected character '\u00a0'; retype`,
+		"[constraints]\npii = “off”":      `line 2: unexpected character '“'; retype`,
+	} {
+		if _, _, err := routing.Parse("r", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}
+
 func TestOtherKeysAreWarnings(t *testing.T) {
 	_, warnings, err := parse(`signals = {long_context_tokens = 1, pii_patterns = ['\\d']}
 classes.implemnt.peers = ["ann"]

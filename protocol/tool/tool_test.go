@@ -92,3 +92,23 @@ func TestEveryAdvertisedArgumentReachesTheHub(t *testing.T) {
 		}
 	}
 }
+
+func FuzzACallIsRefusedInWordsOrBecomesARequest(f *testing.F) {
+	for _, seed := range []string{
+		`{"text": "hi", "to": "ann"}`, `{"id": "#3", "plan": {"paths": "a"}}`, `{"wait_s": "1e1"}`, `{"title": "t", "after": [1, "2"], "urgent": "true"}`,
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, args []byte) {
+		for _, candidate := range tool.All() {
+			command, err := candidate.Command(args)
+			if err == nil {
+				if _, err := codec.Marshal(command); err != nil {
+					t.Fatalf("%s cannot be sent: %v", candidate.Name, err)
+				}
+			} else if strings.Contains(err.Error(), "unmarshal JSON") {
+				t.Fatalf("%s tells a model of Go's types: %v", candidate.Name, err)
+			}
+		}
+	})
+}

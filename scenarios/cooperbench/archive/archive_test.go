@@ -3,6 +3,8 @@ package archive_test
 import (
 	"archive/tar"
 	"bytes"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,4 +69,34 @@ func TestTheContentIsTheFilesAndNotThePacking(t *testing.T) {
 	if sum(tar.Header{Name: "a", Size: 1, Mode: 0o755}, tar.Header{Name: "d/b", Size: 2}) == plain || sum(tar.Header{Name: "a", Size: 1}, tar.Header{Name: "d/b", Size: 3}) == plain {
 		t.Error("another mode or content has the same hash")
 	}
+}
+
+func FuzzOnlyPlainFilesAreUnpackedAndOnlyInside(f *testing.F) {
+	f.Add("d/b", "", byte(tar.TypeReg))
+	f.Add("up", "..", byte(tar.TypeSymlink))
+	f.Fuzz(func(t *testing.T, name, link string, kind byte) {
+		header := tar.Header{Name: name, Linkname: link, Typeflag: kind}
+		if tar.NewWriter(io.Discard).WriteHeader(&header) != nil {
+			return
+		}
+		outer := t.TempDir()
+		dir := filepath.Join(outer, "fixture")
+		if err := os.Mkdir(dir, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		content, refusal := archive.Extract(pack(t, header, tar.Header{Name: "up/file", Size: 1}), dir)
+		files := 0
+		_ = filepath.WalkDir(outer, func(path string, entry fs.DirEntry, _ error) error {
+			if path != outer && !strings.HasPrefix(path+"/", dir+"/") || !entry.IsDir() && !entry.Type().IsRegular() || entry.Name() == ".git" {
+				t.Errorf("it made %s", path)
+			}
+			if !entry.IsDir() {
+				files++
+			}
+			return nil
+		})
+		if refusal == nil && files != content.Files {
+			t.Errorf("it counts %d of %d files", content.Files, files)
+		}
+	})
 }

@@ -26,7 +26,8 @@ const (
 func withBlock(content string) (string, error) {
 	before, after, found, err := cutBlock(content)
 	if !found && strings.TrimPrefix(content, byteOrder) != "" {
-		before = terminated(content) + inStyleOf(content, "\n")
+		content = terminated(content)
+		before = content + inStyleOf(content, "\n")
 	}
 	return before + inStyleOf(content, block) + after, err
 }

@@ -56,3 +56,15 @@ func TestAwkwardPathsSurviveAsTOML(t *testing.T) {
 		t.Errorf("%s reads back as %+v", args[0], server)
 	}
 }
+
+func FuzzOnlyOptionsReachTheAppServer(f *testing.F) {
+	f.Add("-c a=1 -cb=2 --enable x --search -m big resume --last -- hello", true)
+	f.Fuzz(func(t *testing.T, args string, headless bool) {
+		line, _ := parseArgs(strings.Split(args, " "), headless)
+		for _, arg := range line.server {
+			if !strings.HasPrefix(arg, "--") {
+				t.Fatalf("the app-server gets the word %q", arg)
+			}
+		}
+	})
+}
