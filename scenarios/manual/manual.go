@@ -27,8 +27,8 @@ const patience = 10 * hubtest.Patience
 
 // Command is a line of an `sh` block, or one after "$ " in a `console` block.
 type Command struct {
-	Line    string
-	Output  []string // the lines shown below it, in which "…" stands for anything
+	Line   string
+	Output []string // the lines shown below it, in which "…" stands for anything
 }
 
 // Commands returns those of a page, in order. The test fails on a block of another kind, which could hide one.
