@@ -33,7 +33,10 @@ func Inventory(r engine.Reader, withSettled bool) (inventory control.Inventory, 
 	inventory.History = []string{fmt.Sprintf("%d tasks, of which %d approved and %d cancelled", board.LastTask, board.Approved, board.Cancelled)}
 	err = errors.Join(err, damage,
 		engine.Each(r, record.LiveTaskPrefix, engine.Ascending, func(t *record.Task) bool {
-			inventory.Tasks = append(inventory.Tasks, fmt.Sprintf("task #%d, %s with %q, %s", t.ID, t.State, t.Owner, brief(t.Title+"\n"+t.Detail)))
+			inventory.Tasks = append(inventory.Tasks, fmt.Sprintf("task #%d, %s", t.ID, brief(t.Title+"\n"+t.Detail)))
+			if t.Owner != "" { // a start may find an owner for one that has none
+				inventory.Owners = append(inventory.Owners, fmt.Sprintf("task #%d, %s with %s", t.ID, t.State, t.Owner))
+			}
 			return true
 		}),
 		engine.Each(r, record.PeerPrefix, engine.Ascending, func(p *record.Peer) bool {
@@ -46,7 +49,7 @@ func Inventory(r engine.Reader, withSettled bool) (inventory control.Inventory, 
 			inventory.Budgets = append(inventory.Budgets, fmt.Sprintf("the budget %s of %v, with %v used and disabled %v", b.ID, b.Limits, b.Used, b.Disabled))
 			return true
 		}))
-	for _, lines := range [][]string{inventory.Mail, inventory.Tasks, inventory.Pauses, inventory.Budgets} {
+	for _, lines := range [][]string{inventory.Mail, inventory.Tasks, inventory.Owners, inventory.Pauses, inventory.Budgets} {
 		slices.Sort(lines)
 	}
 	return inventory, err

@@ -36,6 +36,7 @@ type UpgradePlan struct {
 type Inventory struct {
 	Mail    []string `json:"mail"` // each copy of a message that is not settled
 	Tasks   []string `json:"tasks"`
+	Owners  []string `json:"owners"`
 	Pauses  []string `json:"pauses"`
 	Budgets []string `json:"budgets"`
 	History []string `json:"history"` // the counters of what is finished
@@ -48,7 +49,7 @@ func (i Inventory) String() string {
 
 // Missing returns the lines that later lacks.
 func (i Inventory) Missing(later Inventory) (missing []string) {
-	for _, kind := range [][2][]string{{i.Mail, later.Mail}, {i.Tasks, later.Tasks}, {i.Pauses, later.Pauses}, {i.Budgets, later.Budgets}, {i.History, later.History}} {
+	for _, kind := range [][2][]string{{i.Mail, later.Mail}, {i.Tasks, later.Tasks}, {i.Owners, later.Owners}, {i.Pauses, later.Pauses}, {i.Budgets, later.Budgets}, {i.History, later.History}} {
 		for _, line := range kind[0] {
 			if _, kept := slices.BinarySearch(kind[1], line); !kept {
 				missing = append(missing, line)
