@@ -1,7 +1,6 @@
 package view
 
 import (
-	"bytes"
 	"errors"
 	"strings"
 
@@ -25,7 +24,7 @@ func (o *overview) addMessages() error {
 			remark.Setbacks = append(remark.Setbacks, control.Setback{Kind: control.SetbackDropped, Reason: o.text(m.Undelivered)})
 		}
 	}
-	unfinished := func(stored []byte) bool { return !bytes.Contains(stored, []byte(`"state":"completed"`)) } // few are
+	unfinished := func(stored []byte) bool { return !strings.Contains(string(stored), `"state":"completed"`) } // few are
 	for _, prefix := range []string{record.OpenRowPrefix, record.SettledRowPrefix} {
 		err = errors.Join(err, engine.EachWhere(o.r, prefix, engine.Ascending, unfinished, func(row *record.Row) bool {
 			for _, item := range row.Items {

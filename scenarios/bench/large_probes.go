@@ -158,9 +158,15 @@ func (s *side) use(tool, arguments, expected string) func() {
 // hookProbes fire each event where it falls in a turn.
 func hookProbes() (probes []probe) {
 	for _, hook := range []struct{ before, event string }{
-		{"", "SessionStart"}, {"Stop", "UserPromptSubmit"}, {"", "PreToolUse"}, {"PreToolUse", "PermissionRequest"},
-		{"PreToolUse", "PostToolUse"}, {"PreToolUse", "PostToolUseFailure"}, {"", "PostToolBatch"},
-		{"UserPromptSubmit", "Stop"}, {"UserPromptSubmit", "StopFailure"},
+		{"", "SessionStart"},
+		{"Stop", "UserPromptSubmit"},
+		{"", "PreToolUse"},
+		{"PreToolUse", "PermissionRequest"},
+		{"PreToolUse", "PostToolUse"},
+		{"PreToolUse", "PostToolUseFailure"},
+		{"", "PostToolBatch"},
+		{"UserPromptSubmit", "Stop"},
+		{"UserPromptSubmit", "StopFailure"},
 	} {
 		probes = append(probes, probe{"ahub hook, " + hook.event, true, func(s *side) func() {
 			if hook.before != "" {

@@ -59,7 +59,8 @@ func (l *ledger) add(line []byte) {
 		event.Usage
 		At time.Time `json:"at"`
 	}
-	if !bytes.Contains(line, []byte(`"type":"usage"`)) || history.Decode(line, &call) != nil || call.At.Before(l.cursor.Since) {
+	// The first search is the faster, since a line has many quotes.
+	if !bytes.Contains(line, []byte(`usage"`)) || !bytes.Contains(line, []byte(`"type":"usage"`)) || history.Decode(line, &call) != nil || call.At.Before(l.cursor.Since) {
 		return
 	}
 	spent := spending{calls: 1, unknown: 1}

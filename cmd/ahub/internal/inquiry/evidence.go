@@ -99,15 +99,24 @@ func (s Sources) notes(ctx context.Context, question string) (items []Item, err 
 
 // log numbers the entries by their first line in `ahub logs`.
 func (s Sources) log() (items []Item, err error) {
-	number := 0
+	var newest [maxLogLines]struct { // a ring, whose buffers serve a log of millions of lines
+		number int
+		text   []byte
+	}
+	number, entries := 0, 0
 	err = history.EachLine(s.LogFile, time.Time{}, func(line []byte) error {
-		if number++; len(items) > 0 && len(bytes.TrimLeft(line, " \t")) < len(line) {
-			items[len(items)-1].Text += string(line)
-		} else {
-			items = append(items[max(0, len(items)+1-maxLogLines):], Item{ID: fmt.Sprint("log:", number), Text: string(line)})
+		if number++; entries == 0 || len(bytes.TrimLeft(line, " \t")) == len(line) {
+			entries++
+			entry := &newest[entries%maxLogLines]
+			entry.number, entry.text = number, entry.text[:0]
 		}
+		entry := &newest[entries%maxLogLines]
+		entry.text = append(entry.text, line...)
 		return nil
 	})
-	slices.Reverse(items)
+	for age := range min(entries, maxLogLines) {
+		entry := newest[(entries-age)%maxLogLines]
+		items = append(items, Item{ID: fmt.Sprint("log:", entry.number), Text: string(entry.text)})
+	}
 	return items, err
 }
