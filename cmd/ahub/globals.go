@@ -14,10 +14,10 @@ import (
 
 // globals holds the flags of every command.
 type globals struct {
-	Project string `help:"Use the project around this directory." placeholder:"DIR"`
+	Project string `help:"Use the project around this directory, or the one with this id." placeholder:"DIR|ID"`
 }
 
-func (g *globals) project() (project.Project, error) { return project.Find(g.Project) }
+func (g *globals) project() (project.Project, error) { return findProject(g.Project) }
 
 // agent returns the peer whose shell this process runs in, or "" if a person runs it.
 func agent() envelope.PeerID { return envelope.PeerID(os.Getenv(locate.EnvPeer)) }

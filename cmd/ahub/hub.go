@@ -38,7 +38,7 @@ func (c upCmd) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	options := daemon.Options{TurnFree: c.TurnFree, Unattended: c.Unattended, Starter: c.Starter, Inherit: c.Inherit}
+	options := daemon.Options{TurnFree: c.TurnFree, Unattended: c.Unattended, Starter: c.Starter, Inherit: c.Inherit, Listed: true}
 	options.Ready = func(started lifecycle.Started) { printStarted(p.Root, started) }
 	if c.Failpoints {
 		options.Failpoints = new(os.Getenv("GO_FAILPOINTS"))

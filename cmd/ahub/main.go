@@ -38,6 +38,8 @@ type cli struct {
 	Console consoleCmd `cmd:"" group:"Hub" help:"Watch the hub in this terminal, send messages and answer approvals."`
 	Demo    demoCmd    `cmd:"" group:"Hub" help:"Watch two scripted agents work in one file."`
 
+	Projects projectsCmd `cmd:"" group:"This machine" help:"List your projects and their hubs."`
+
 	Claude claudeCmd `cmd:"" group:"Agents" help:"Run Claude Code as a peer."`
 	Codex  codexCmd  `cmd:"" group:"Agents" help:"Run Codex as a peer."`
 	Pi     piCmd     `cmd:"" group:"Agents" help:"Run Pi as a peer."`

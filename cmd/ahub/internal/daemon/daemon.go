@@ -18,6 +18,7 @@ import (
 	"ahub/cmd/ahub/internal/build"
 	"ahub/cmd/ahub/internal/lifecycle"
 	"ahub/cmd/ahub/internal/project"
+	"ahub/cmd/ahub/internal/registry"
 	"ahub/cmd/ahub/internal/web"
 	"ahub/persistence/store"
 	"ahub/protocol/config"
@@ -43,6 +44,8 @@ type Options struct {
 	Unattended bool
 	// Inherit has the descriptors of the lock and the socket, from the binary that this one replaces.
 	Inherit []int
+	// Listed enters the project in the user's registry.
+	Listed bool
 	// Ready is called once clients can connect.
 	Ready func(lifecycle.Started)
 }
@@ -144,6 +147,9 @@ func run(ctx context.Context, p project.Project, options Options, next *successi
 		}
 		if settings.Experiments.StaleNotices == config.DeliverStale {
 			d.host.logf("CONFIG", "experiments.stale_notices is %q, so notices about closed tasks are handed over", config.DeliverStale)
+		}
+		if options.Listed {
+			_ = registry.Enter(p) // the hub works without, and `ahub doctor` reports it
 		}
 		go watchProject(ctx, held, shutdown)
 		plan, notes := d.planLaunches(settings, crashed, options.Starter)

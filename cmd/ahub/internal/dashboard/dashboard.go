@@ -35,6 +35,8 @@ func New(hub Hub) http.Handler {
 	routes.Handle("GET /ui/sections", &press{hub: hub})
 	routes.Handle("GET /ui/found", finder{hub})
 	routes.Handle("POST /ui/do", actions{hub})
+	routes.Handle("GET /ui/projects", pagesOnly(switcher{hub}.list))
+	routes.Handle("POST /ui/projects/{id}", pagesOnly(switcher{hub}.link))
 	return routes
 }
 

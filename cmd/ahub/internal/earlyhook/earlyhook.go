@@ -72,10 +72,8 @@ func Answer(mode Mode) int {
 	}
 	h := hook{mode: mode, parent: os.Getppid()}
 	h.claude, _ = cutNumber([]byte(os.Getenv(envClaudePID)))
-	var started syscall.Timeval
-	_ = syscall.Gettimeofday(&started)
 	header := "hook " + digits(Version) + " " + string(mode) + " " + os.Getenv(locate.EnvPeer) + " " + os.Getenv(locate.EnvSession) +
-		" " + digits(h.claude) + " " + digits(started.Nano()/1e6) + " "
+		" " + digits(h.claude) + " " + digits(nowMs()) + " "
 	room := len(header + digits(MaxPayloadBytes) + "\n")
 	buffer, fits := readPayload(room) // even with no hub, or the client sees a broken pipe
 	root, err := locate.Root()
@@ -86,7 +84,11 @@ func Answer(mode Mode) int {
 	h.request = buffer[room-len(header):]
 	copy(h.request, header)
 	for {
+		askedMs := nowMs()
 		status, answered := h.ask(root)
+		if !answered && mode != Wait {
+			noteTimeout(root, askedMs)
+		}
 		if answered || !h.keepsWaiting() {
 			return status
 		}

@@ -33,7 +33,7 @@ func Around(dir string) Place {
 	if top == "" {
 		return Place{Root: dir}
 	}
-	own := Place{Root: nearest(dir, top, func(at string) bool { return exists(at + "/" + ConfigDir) })}
+	own := Place{Root: nearest(dir, top, isMarked)}
 	if dotGit.Mode&syscall.S_IFMT == syscall.S_IFDIR || exists(own.Root+"/"+storeDir) {
 		return own
 	}
@@ -56,12 +56,15 @@ func Around(dir string) Place {
 		return repository + bareProjects + at[len(top):]
 	}
 	// The main worktree's ConfigDir counts too, since git need not track it.
-	linked := nearest(dir, top, func(at string) bool { return at == own.Root || exists(home(at)+"/"+ConfigDir) })
+	linked := nearest(dir, top, func(at string) bool { return at == own.Root || isMarked(home(at)) })
 	if hasFiles && !exists(home(linked)) { // the project is only on this branch
 		return own
 	}
 	return Place{Root: home(linked), Linked: linked}
 }
+
+// isMarked does not count the ConfigDir of the home directory, where other programs keep a user's files.
+func isMarked(dir string) bool { return exists(dir+"/"+ConfigDir) && !sameFile(dir, os.Getenv("HOME")) }
 
 // nearest returns the first directory from dir upwards that is marked, or else top.
 func nearest(dir, top string, marked func(string) bool) string {

@@ -93,14 +93,22 @@ func refuseStranger(w http.ResponseWriter, r *http.Request) {
 	fail(w, refusal(cockpit.Unauthorized, "there is no valid session or token; run `ahub ui`, or for a program `ahub ui --token`"))
 }
 
-func (s *Server) credential(r *http.Request) (keyKind, string) {
+// Bearer returns the token that a request presents in place of a page's session, if any.
+func Bearer(r *http.Request) string {
 	if scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return token, secret
+		return secret
 	}
 	for _, offered := range subprotocols(r) {
 		if secret, found := strings.CutPrefix(offered, cockpit.BearerPrefix); found {
-			return token, secret
+			return secret
 		}
+	}
+	return ""
+}
+
+func (s *Server) credential(r *http.Request) (keyKind, string) {
+	if secret := Bearer(r); secret != "" {
+		return token, secret
 	}
 	if cookie, err := r.Cookie(s.cookie); err == nil {
 		return session, cookie.Value

@@ -25,10 +25,21 @@ export function open(sheet) {
   dialog.showModal();
 }
 
+/** Returns null, and says so, if the hub is away. @param {string} path */
+export async function ask(path, method = "GET") {
+  const answer = await fetch(path, { method, signal: AbortSignal.timeout(answerLimitMs) }).catch(() => null);
+  if (answer?.ok || answer?.status === 422) return answer;
+  report("the hub did not answer; try again once it is back", true);
+  return null;
+}
+
 /** Opens the tasks that match. @param {string} words */
-export async function find(words) {
-  const answer = await fetch(`/ui/found?${new URLSearchParams({ words })}`, { signal: AbortSignal.timeout(answerLimitMs) }).catch(() => null);
-  if (!answer?.ok) return report("the hub did not answer; try again once it is back", true);
+export const find = (words) => openFrom(`/ui/found?${new URLSearchParams({ words })}`);
+
+/** Opens a sheet that the hub renders. @param {string} path */
+export async function openFrom(path) {
+  const answer = await ask(path);
+  if (!answer) return;
   const sheet = document.createElement("div");
   sheet.innerHTML = await answer.text();
   open(sheet);

@@ -2,14 +2,16 @@
 // Connects the pointer and the keyboard.
 
 import { byId } from "./dom.js";
-import { dialog, find, open, report, submit } from "./forms.js";
+import { dialog, find, open, openFrom, report, submit } from "./forms.js";
 import { goLive } from "./live.js";
+import { switchTo } from "./projects.js";
 
 /** No key decides anything. @type {Map<string, () => void>} */
 const shortcuts = new Map([
   ["n", () => byId("new-task").click()],
   ["/", () => byId("say").focus()],
   ["f", () => byId("find").focus()],
+  ["p", () => openFrom("/ui/projects")],
   ["w", () => byId("waiting").focus()],
   ["b", () => byId("board").focus()],
 ]);
@@ -19,7 +21,11 @@ byId("close").addEventListener("click", () => dialog.close());
 byId("outcome").addEventListener("click", () => report("", false));
 
 document.addEventListener("click", (event) => {
-  const opener = /** @type {Element} */ (event.target).closest("[data-opens]");
+  const target = /** @type {Element} */ (event.target);
+  const project = target.closest("[data-project]")?.getAttribute("data-project");
+  if (project) switchTo(project);
+  if (target.closest("#switch")) openFrom("/ui/projects");
+  const opener = target.closest("[data-opens]");
   const named = opener?.getAttribute("data-opens");
   const sheet = named ? byId(named) : opener?.nextElementSibling;
   if (sheet) open(sheet);
