@@ -8,11 +8,9 @@ import (
 	"io"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"ahub/protocol/codec"
 	"ahub/protocol/event"
+	"ahub/protocol/spelling"
 )
 
 const maxEventBytes = 1 << 20
@@ -22,7 +20,7 @@ var errNoEvent = errors.New("this is no event; remove the line, or give a hub's 
 // ReadTimings streams a hub's events, up to the given line unless that is zero. Its errors name the line.
 func ReadTimings(name string, file io.Reader, lastLine int) (*Timings, error) {
 	r := newRecorder()
-	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	lines := bufio.NewScanner(spelling.Unmarked(file))
 	lines.Buffer(nil, maxEventBytes)
 	number, torn := 0, 0
 	atLine := func(n int, err error) error { return fmt.Errorf("%s, line %d: %w", name, n, err) }

@@ -5,76 +5,20 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"ahub/actors/engine"
 	"ahub/actors/msg"
 	"ahub/protocol/config"
-	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
 )
 
 const (
 	// maxMembers, with the bounds in member, keeps a cohort's record within one commit.
-	maxMembers    = 48
-	maxWorkBytes  = 1500
-	maxEdited     = 64
-	pathWaitLimit = 10 * time.Second
+	maxMembers   = 48
+	maxWorkBytes = 1500
+	maxEdited    = 64
 )
-
-// cohorts is the board's copy of what the cohort actors decide.
-type cohorts struct {
-	byID map[record.CohortID]*record.Cohort
-	of   map[envelope.TaskID]record.CohortID
-	// verifying holds the connection of each peer whose context path is being probed.
-	verifying map[envelope.PeerID]string
-	openPII   int
-	private   bool
-}
-
-func newCohorts(stored []*record.Cohort) cohorts {
-	c := cohorts{byID: map[record.CohortID]*record.Cohort{}, of: map[envelope.TaskID]record.CohortID{}, verifying: map[envelope.PeerID]string{}}
-	for _, cohort := range stored {
-		c.note(*cohort)
-	}
-	return c
-}
-
-func (c *cohorts) note(now record.Cohort) {
-	if was := c.byID[now.ID]; was != nil {
-		for _, m := range was.Members {
-			if c.of[m.Task] == now.ID {
-				delete(c.of, m.Task)
-			}
-		}
-	}
-	now.Members = slices.Clone(now.Members)
-	for _, m := range now.Members {
-		c.of[m.Task] = now.ID
-	}
-	if c.byID[now.ID] = &now; len(now.Members) == 0 {
-		delete(c.byID, now.ID)
-	}
-}
-
-// silent reports whether two tasks share a silent cohort.
-func (c *cohorts) silent(a, b envelope.TaskID) bool {
-	cohort := c.byID[c.of[a]]
-	return cohort != nil && cohort.Silent && c.of[a] == c.of[b]
-}
-
-// silences reports whether a peer is an unsettled member of a silent cohort with task.
-func (c *cohorts) silences(peer envelope.PeerID, task envelope.TaskID) bool {
-	cohort := c.byID[c.of[task]]
-	return cohort != nil && cohort.Silent && slices.ContainsFunc(cohort.Members, func(m record.Member) bool { return m.Owner == peer && !m.Settled })
-}
-
-// unsettled reports whether a task is in a cohort, to which its owner's edits still belong.
-func (c *cohorts) unsettled(task envelope.TaskID) bool {
-	cohort := c.byID[c.of[task]]
-	return cohort != nil && slices.ContainsFunc(cohort.Members, func(m record.Member) bool { return m.Task == task && !m.Settled })
-}
 
 func (a *Actor) turnFree() bool { return a.Config.Coordination == config.TurnFree }
 
@@ -306,34 +250,4 @@ func (a *Actor) withoutCohort(s *engine.Step, m msg.Message) {
 			}
 		}
 	}
-}
-
-// followPath lifts the cohorts of a peer that loses its context path, and has a new session's path probed.
-func (a *Actor) followPath(s *engine.Step, was, now msg.Presence) {
-	if was.Verified && !now.Verified {
-		a.liftAll(s, fmt.Sprintf("the context path of %s was lost", now.Peer), func(cohort *record.Cohort) bool {
-			return slices.Contains(atWork(cohort), now.Peer)
-		})
-	}
-	if now.Verified || now.State == record.Offline {
-		delete(a.cohorts.verifying, now.Peer)
-	}
-	// After a mere reconnection, a peer with work is verified by that work.
-	attached := now.Generation != was.Generation && now.Generation != "" && (now.Session != was.Session || a.load[now.Peer] == 0)
-	if attached && a.turnFree() && !a.cohorts.private && now.Kind.TakesFacts() && !now.Paused {
-		a.cohorts.verifying[now.Peer] = now.Generation
-		s.Send(msg.Peer(now.Peer), msg.Probe{})
-		s.After(pathWaitLimit, msg.ProbeOverdue{Peer: now.Peer, Generation: now.Generation})
-	}
-}
-
-// awaitPaths puts an assignment off while another peer's path is being verified, since a cohort
-// that forms before that can never be silent.
-func (a *Actor) awaitPaths(by envelope.PeerID) *control.Error {
-	for _, id := range slices.Sorted(maps.Keys(a.cohorts.verifying)) {
-		if id != by {
-			return control.Errorf(control.CodeWait, "the context path of %s is being verified; try again in a moment", id)
-		}
-	}
-	return nil
 }

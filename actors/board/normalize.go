@@ -124,14 +124,7 @@ func (f *form) tasks(field string, ids []envelope.TaskID) []envelope.TaskID {
 }
 
 func (f *form) noteKind(typed record.NoteKind) record.NoteKind {
-	kind := record.NoteKind(word(string(typed)))
-	if kind == "" {
-		return record.NoteFinding
-	}
-	if !slices.Contains(record.NoteKinds, kind) {
-		f.fail("there is no kind %q; choose from %v", envelope.Clip(string(typed), 40), record.NoteKinds)
-	}
-	return kind
+	return choice(f, "kind", typed, record.NoteKinds, record.NoteFinding)
 }
 
 func (f *form) refs(r record.Refs) record.Refs {
@@ -154,14 +147,7 @@ func word(typed string) string {
 }
 
 func (f *form) class(typed record.Class) record.Class {
-	class := record.Class(word(string(typed)))
-	if class == "" {
-		return record.ClassImplement
-	}
-	if !slices.Contains(record.Classes, class) {
-		f.fail("there is no class %q; choose from %v", envelope.Clip(string(typed), 40), record.Classes)
-	}
-	return class
+	return choice(f, "class", typed, record.Classes, record.ClassImplement)
 }
 
 func (f *form) verdict(typed string) string {
@@ -173,4 +159,15 @@ func (f *form) verdict(typed string) string {
 	}
 	f.fail("there is no verdict %q; say approved or changes_requested", envelope.Clip(typed, 40))
 	return ""
+}
+
+func choice[Word ~string](f *form, what string, typed Word, known []Word, fallback Word) Word {
+	chosen := Word(word(string(typed)))
+	if chosen == "" {
+		return fallback
+	}
+	if !slices.Contains(known, chosen) {
+		f.fail("there is no %s %q; choose from %v", what, envelope.Clip(string(typed), 40), known)
+	}
+	return chosen
 }

@@ -131,3 +131,10 @@ func TestAKeyIsInFlightOnceAndARefusedCredentialStopsTheStream(t *testing.T) {
 		}
 	}
 }
+
+func TestCountTakesABucketOfALaterHubForUnknown(t *testing.T) {
+	got := cockpit.Count([]cockpit.Task{{Bucket: cockpit.Queued}, {Bucket: cockpit.Queued}, {Bucket: "novel"}})
+	if got.Total != 3 || got.Buckets[cockpit.Queued] != 2 || got.Buckets[cockpit.UnknownBucket] != 1 {
+		t.Errorf("got %+v", got)
+	}
+}

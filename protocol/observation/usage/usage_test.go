@@ -39,6 +39,9 @@ func TestBothVersionsAreStrict(t *testing.T) {
 		if len(document.Account.Sessions) != 2 || (document.Wrapper != nil) != (text == wrapped) {
 			t.Errorf("read as %+v", document)
 		}
+		if written, err := usage.WriteDocument(document); err != nil || strings.Contains(string(written), `"providers"`) != (text == wrapped) {
+			t.Errorf("written as %s, %v", written, err)
+		}
 	}
 	if _, err := usage.Read([]byte(edited(t, wrapped)())); err == nil {
 		t.Error("the envelope's reader takes a wrapper")

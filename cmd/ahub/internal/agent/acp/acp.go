@@ -113,7 +113,3 @@ func (a *adapter) whyGone() error {
 	}
 	return a.gone
 }
-
-func logf(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "ahub:", envelope.Printable(fmt.Sprintf(format, args...)))
-}

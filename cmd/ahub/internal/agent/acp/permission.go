@@ -9,6 +9,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"ahub/cmd/ahub/internal/agent/action"
+	"ahub/cmd/ahub/internal/agent/launch"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 	"ahub/protocol/record"
@@ -55,7 +56,7 @@ func (a *adapter) permit(ctx context.Context, request sdk.RequestPermissionReque
 	if option := optionOf(request.Options, answers[decision.Choice]...); option != nil && wanted.Err() == nil {
 		return sdk.NewRequestPermissionOutcomeSelected(option.OptionId)
 	}
-	logf("%s may not run: %s", ask.Tool, cmp.Or(decision.Why, "the agent has no option for "+string(decision.Choice)))
+	launch.Logf("%s may not run: %s", ask.Tool, cmp.Or(decision.Why, "the agent has no option for "+string(decision.Choice)))
 	return cancelled
 }
 

@@ -11,6 +11,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"ahub/cmd/ahub/internal/agent/launch"
 	"ahub/protocol/control"
 	"ahub/protocol/envelope"
 )
@@ -148,7 +149,7 @@ func (a *adapter) endTurn(response sdk.PromptResponse, err error) {
 		a.confirm()
 	}
 	if end.Reason != "" {
-		logf("the turn failed: %s", end.Reason)
+		launch.Logf("the turn failed: %s", end.Reason)
 	}
 	if t.received && !t.counted {
 		a.countTurn(response.Usage)

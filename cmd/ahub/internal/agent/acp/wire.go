@@ -11,6 +11,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"ahub/cmd/ahub/internal/agent/launch"
 	"ahub/protocol/envelope"
 )
 
@@ -41,7 +42,7 @@ func (a *adapter) listen(output io.Reader, calls io.Writer) error {
 			Method     string
 		}
 		if json.Unmarshal(lines.Bytes(), &frame) != nil || frame.ID == nil && frame.Method == "" {
-			logf("not ACP: %s", envelope.Clip(lines.Text(), maxErrorChars))
+			launch.Logf("not ACP: %s", envelope.Clip(lines.Text(), maxErrorChars))
 			if stray++; stray > maxStrayLines {
 				return errors.New("the agent's output is not ACP; check that the command starts its ACP mode")
 			}
@@ -53,7 +54,7 @@ func (a *adapter) listen(output io.Reader, calls io.Writer) error {
 		}
 		var notice sdk.SessionNotification
 		if err := json.Unmarshal(frame.Params, &notice); err != nil {
-			logf("skipped an update: %v", err)
+			launch.Logf("skipped an update: %v", err)
 			continue
 		}
 		a.updated(notice)

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"ahub/cmd/ahub/internal/agent/action"
+	"ahub/cmd/ahub/internal/agent/launch"
 	"ahub/protocol/control"
 )
 
@@ -56,6 +57,6 @@ func (s *stream) decide(ctx context.Context, request controlRequest) decision {
 		return decision{Behavior: "allow", Input: request.Input}
 	}
 	why := cmp.Or(decided.Why, "a person refused it")
-	logf("denied the use of %s: %s", request.Tool, why)
+	launch.Logf("denied the use of %s: %s", request.Tool, why)
 	return decision{Behavior: "deny", Message: "Denied: " + why}
 }

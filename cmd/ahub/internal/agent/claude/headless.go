@@ -196,13 +196,9 @@ func (s *stream) turnEnded(result *streamLine) {
 	case cancelled:
 	case result.Failed:
 		reason := strings.TrimSpace(result.Result + " " + strings.Join(result.Errors, "; "))
-		logf("the turn failed: %s", reason)
+		launch.Logf("the turn failed: %s", reason)
 		s.report(control.TurnEnded{Ending: ending, Reason: envelope.Clip(reason, envelope.MaxBodyChars)})
 	default:
 		s.report(control.TurnEnded{Ending: control.EndCompleted, Answer: envelope.Clip(result.Result, envelope.MaxBodyChars)})
 	}
-}
-
-func logf(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "ahub:", envelope.Printable(fmt.Sprintf(format, args...)))
 }

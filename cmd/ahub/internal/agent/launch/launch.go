@@ -101,7 +101,12 @@ func isRepository(dir string) bool {
 	return headErr == nil && objectsErr == nil
 }
 
-func warn(text string) { fmt.Fprintln(os.Stderr, "ahub: warning:", envelope.Printable(text)) }
+// Logf writes a line to a headless peer's log.
+func Logf(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, "ahub:", envelope.Printable(fmt.Sprintf(format, args...)))
+}
+
+func warn(text string) { Logf("warning: %s", text) }
 
 func runInTerminal(ctx context.Context, p project.Project, flags Flags, agent Agent) error {
 	session, err := attach(ctx, p, flags, agent)
