@@ -61,8 +61,7 @@ func benchBoundary(ctx context.Context) {
 
 // formCohort starts the hub afresh, and has the two tasks name paths between them.
 func (h *hub) formCohort(ctx context.Context, paths []string) cohort {
-	h.run(ctx, "kill")
-	check(os.RemoveAll(filepath.Join(h.root, ".agenthub/state")))
+	h.forget(ctx)
 	h.run(ctx, "up", "--turn-free")
 	c := cohort{hub: h}
 	for i, owner := range []envelope.PeerID{"other", "claude"} {

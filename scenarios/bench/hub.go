@@ -50,6 +50,12 @@ func (h *hub) stop(ctx context.Context) {
 	h.run(context.WithoutCancel(ctx), "kill")
 }
 
+// forget stops the hub and deletes its state.
+func (h *hub) forget(ctx context.Context) {
+	h.stop(ctx)
+	check(os.RemoveAll(filepath.Join(h.root, ".agenthub/state")))
+}
+
 func (h *hub) close(ctx context.Context) {
 	h.stop(ctx)
 	check(os.RemoveAll(h.root))

@@ -76,11 +76,14 @@ func benchLarge(ctx context.Context) {
 		return func() { s.run(ctx, "backup", file) }
 	}}.compare(empty, large)
 
-	empty.connect(ctx)
 	large.connect(ctx)
 	large.crowd = large.attachCrowd(ctx)
 	for _, p := range slices.Concat(commandProbes(ctx), toolProbes(), hookProbes(), routeProbes(ctx)) {
-		p.compare(empty, large)
+		if p.chosen() {
+			empty.forget(ctx) // or the earlier rows would be its history
+			empty.connect(ctx)
+			p.compare(empty, large)
+		}
 	}
 }
 
@@ -91,9 +94,11 @@ func (s *side) connect(ctx context.Context) {
 	s.agent, s.hook = s.startMCP(ctx, "agent"), s.newHookRun(ctx)
 }
 
+func (p probe) chosen() bool { return regexp.MustCompile(*onlyProbes).MatchString(p.name) }
+
 // compare prints the probe's row, and returns its time on the large hub.
 func (p probe) compare(empty, large *side) time.Duration {
-	if !regexp.MustCompile(*onlyProbes).MatchString(p.name) {
+	if !p.chosen() {
 		return 0
 	}
 	limit, target := probeTime, ""

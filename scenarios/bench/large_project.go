@@ -43,8 +43,7 @@ func startLargeHub(ctx context.Context, cache string) *hub {
 		check(os.Rename(state, pristine))
 	}
 	h := &hub{root: root}
-	h.stop(ctx) // an interrupted run may have left one
-	check(os.RemoveAll(state))
+	h.forget(ctx) // what the last run left
 	check(os.CopyFS(state, os.DirFS(pristine)))
 	syscall.Sync() // or the copy would be written out during the first probes
 	h.run(ctx, "up")
