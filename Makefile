@@ -56,9 +56,9 @@ bench: build
 	CGO_ENABLED=0 go -C scenarios/bench/jetstream build -o $(CURDIR)/bin/
 	bin/bench -run '$(BENCH)'
 
-# SOAK holds the soak's flags.
-soak: build
-	go run ./scenarios/soak $(SOAK)
+# SOAK holds the soak's flags, such as -for 20m -peers 64.
+soak:
+	go test -tags clients -count=1 -timeout 0 -v ./scenarios/soak -args $(SOAK)
 
 # MUTANT is a regular expression that picks mutants by name.
 mutants:

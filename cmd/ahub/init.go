@@ -21,18 +21,22 @@ func (*initCmd) Run(g *globals) error {
 	if err != nil {
 		return err
 	}
-	var problems []error
-	for _, outcome := range setup.Init(p) {
-		if outcome.Problem != nil {
-			problems = append(problems, fmt.Errorf("%s was left alone: %w", outcome.File, outcome.Problem))
-		} else {
-			problems = append(problems, emit(fmt.Sprintf("%-9s  %s\n", outcome.Action, outcome.File)))
-		}
-	}
+	problems := printOutcomes(setup.Init(p))
 	_, warnings, err := p.LoadConfig()
 	_, routingWarnings, routingErr := p.LoadRouting()
 	for _, warning := range append(warnings, routingWarnings...) {
 		warn(warning)
 	}
 	return errors.Join(append(problems, err, routingErr)...)
+}
+
+func printOutcomes(outcomes []setup.Outcome) (problems []error) {
+	for _, outcome := range outcomes {
+		if outcome.Problem != nil {
+			problems = append(problems, fmt.Errorf("%s was left alone: %w", outcome.File, outcome.Problem))
+		} else {
+			problems = append(problems, emit(fmt.Sprintf("%-9s  %s\n", outcome.Action, outcome.File)))
+		}
+	}
+	return problems
 }

@@ -38,7 +38,10 @@ type cli struct {
 	Console consoleCmd `cmd:"" group:"Hub" help:"Watch the hub in this terminal, send messages and answer approvals."`
 	Demo    demoCmd    `cmd:"" group:"Hub" help:"Watch two scripted agents work in one file."`
 
-	Projects projectsCmd `cmd:"" group:"This machine" help:"List your projects and their hubs."`
+	Projects   projectsCmd   `cmd:"" group:"This machine" help:"List your projects and their hubs."`
+	Doctor     doctorCmd     `cmd:"" group:"This machine" help:"Check the hub, the agents and the settings, and say how to fix each fault."`
+	Completion completionCmd `cmd:"" group:"This machine" help:"Print the completion script of bash, zsh or fish."`
+	Uninstall  uninstallCmd  `cmd:"" group:"This machine" help:"Stop the hub, and remove from this project what 'init' and 'up' added."`
 
 	Claude claudeCmd `cmd:"" group:"Agents" help:"Run Claude Code as a peer."`
 	Codex  codexCmd  `cmd:"" group:"Agents" help:"Run Codex as a peer."`
@@ -87,6 +90,7 @@ type cli struct {
 	Version versionCmd `cmd:"" group:"About" help:"Print the version."`
 	Help    helpCmd    `cmd:"" group:"About" help:"Explain a command, with examples."`
 
+	Candidates candidatesCmd `cmd:"" hidden:"" name:"__complete"`
 	Keep       keepCmd       `cmd:"" hidden:""`
 	Statusline statuslineCmd `cmd:"" hidden:""`
 }

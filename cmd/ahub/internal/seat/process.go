@@ -36,5 +36,11 @@ func (p Process) Runs() bool {
 	return !slices.Contains(status, process.Zombie)
 }
 
+// Confirm returns the process as this program identifies it, and whether it provably still runs.
+func (p Process) Confirm() (Process, bool) {
+	now := Identify(p.PID)
+	return now, p.StartedMs != 0 && now.StartedMs != 0 && p.Runs()
+}
+
 // Gone reports whether every process of the tree has ended.
 func (e End) Gone() bool { return !slices.ContainsFunc(e.Tree, Process.Runs) }

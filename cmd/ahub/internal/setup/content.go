@@ -2,7 +2,6 @@ package setup
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -15,6 +14,9 @@ const (
 	beginMarker = "AGENT_HUB:BEGIN"
 	endMarker   = "AGENT_HUB:END"
 	byteOrder   = "\ufeff"
+
+	stateRule = locate.StateDir + "/"
+	localRule = locate.ConfigDir + "/" + project.LocalConfig
 
 	block = "<!-- " + beginMarker + " -->\n" +
 		"## agent-hub\n\n" +
@@ -70,7 +72,7 @@ func isMarker(line, marker string) bool {
 
 func withIgnoreRules(content string) (string, error) {
 	present := strings.Split(strings.TrimPrefix(content, byteOrder), "\n")
-	for _, rule := range []string{locate.StateDir + "/", path.Join(locate.ConfigDir, project.LocalConfig)} {
+	for _, rule := range []string{stateRule, localRule} {
 		same := func(line string) bool { return strings.Trim(line, "/ \r") == strings.Trim(rule, "/") }
 		if !slices.ContainsFunc(present, same) {
 			content = terminated(content) + inStyleOf(content, rule+"\n")

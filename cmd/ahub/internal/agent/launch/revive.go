@@ -12,6 +12,7 @@ import (
 
 	"ahub/cmd/ahub/internal/locate"
 	"ahub/cmd/ahub/internal/project"
+	"ahub/cmd/ahub/internal/seat"
 	"ahub/protocol/envelope"
 )
 
@@ -73,7 +74,7 @@ func runLauncher(ctx context.Context, p project.Project, dir string, args []stri
 	launcher.Env = append(append(launcher.Environ(), env...), locate.EnvProject+"="+p.Root)
 	// A launcher that is asked to end takes its runner along. One that is killed cannot.
 	launcher.Cancel = func() error { return launcher.Process.Signal(syscall.SIGTERM) }
-	launcher.WaitDelay = termGrace + killGrace + time.Second
+	launcher.WaitDelay = seat.TerminateLimit + time.Second
 	output, err := launcher.CombinedOutput()
 	said := strings.TrimSpace(string(output))
 	if err != nil && said != "" {

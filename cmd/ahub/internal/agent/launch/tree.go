@@ -2,8 +2,6 @@ package launch
 
 import (
 	"os"
-	"syscall"
-	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
@@ -11,33 +9,8 @@ import (
 	"ahub/cmd/ahub/internal/seat"
 )
 
-const (
-	termGrace = 3 * time.Second
-	// killGrace bounds the wait for a process that cannot be killed, such as another user's.
-	killGrace = 2 * time.Second
-	treePoll  = 20 * time.Millisecond
-)
-
-// endDescendants asks every process below this one to end, and kills those that do not.
-func endDescendants() {
-	process.EnableBootTimeCache(true) // or start times drift between readings
-	known := map[seat.Process]bool{}
-	for began := time.Now(); time.Since(began) < termGrace+killGrace; time.Sleep(treePoll) {
-		living := descendants(known)
-		if len(living) == 0 {
-			return
-		}
-		for _, m := range living {
-			if time.Since(began) >= termGrace {
-				send(m, syscall.SIGKILL)
-			} else if !known[m] {
-				send(m, syscall.SIGTERM)
-				send(m, syscall.SIGCONT)
-			}
-			known[m] = true
-		}
-	}
-}
+// endDescendants ends every process below this one.
+func endDescendants() { seat.Terminate(descendants) }
 
 // descendants returns the processes below this one, in its session if it leads one,
 // in known, or below any of those.
@@ -61,16 +34,4 @@ func descendants(known map[seat.Process]bool) []seat.Process {
 		found = append(found, children[found[i].PID]...)
 	}
 	return found
-}
-
-// send takes a handle first and then checks whose it is. On Linux the handle pins the process.
-func send(m seat.Process, signal syscall.Signal) {
-	handle, err := os.FindProcess(int(m.PID))
-	if err != nil {
-		return
-	}
-	defer handle.Release() //nolint:errcheck // it only closes a descriptor
-	if seat.Identify(m.PID) == m {
-		_ = handle.Signal(signal)
-	}
 }
