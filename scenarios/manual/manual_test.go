@@ -74,7 +74,7 @@ func TestOtherOutputThanThePagesIsNoticed(t *testing.T) {
 	}
 }
 
-func TestTheREADMEListsEveryPageAndEveryLinkLeadsToAFile(t *testing.T) {
+func TestTheREADMEListsEveryPageAndEveryLinkLeadsSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("../../docs/*.md")
 	for _, page := range pages {
 		if !strings.Contains(Text(t, README), "(docs/"+filepath.Base(page)+")") {
@@ -82,10 +82,19 @@ func TestTheREADMEListsEveryPageAndEveryLinkLeadsToAFile(t *testing.T) {
 		}
 	}
 	for _, page := range append(pages, README, "../../CONTRIBUTING.md") {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+\.\w+)[#)]`).FindAllStringSubmatch(Text(t, page), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
-				t.Errorf("%s: %v", page, err)
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+\.\w+)(?:#([^)]+))?\)`).FindAllStringSubmatch(Text(t, page), -1) {
+			target, err := os.ReadFile(filepath.Join(filepath.Dir(page), link[1]))
+			if err != nil || link[2] != "" && !slices.Contains(anchors(string(target)), link[2]) {
+				t.Errorf("%s has a dead link: %s", page, link[0])
 			}
 		}
 	}
+}
+
+func anchors(page string) (all []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		plain := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		all = append(all, strings.ReplaceAll(plain, " ", "-"))
+	}
+	return all
 }
