@@ -1,7 +1,7 @@
 package main
 
 import (
-	"fmt"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -38,8 +38,9 @@ func (c *candidatesCmd) Run(parser *kong.Kong) error {
 	if len(c.Words) > 0 && c.Words[0] == "--" {
 		c.Words = c.Words[1:]
 	}
+	var lines strings.Builder
 	for _, candidate := range complete.Candidates(parser.Model.Node, c.Words) {
-		fmt.Println(candidate)
+		lines.WriteString(candidate + "\n")
 	}
-	return nil
+	return emit(lines.String())
 }

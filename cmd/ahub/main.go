@@ -118,7 +118,7 @@ func run(args []string) error {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	// The signals are never given back: each would wait for another thread, just before the exit.
-	ctx, _ = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP) //nolint:govet // see above
+	ctx, _ = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	if len(args) == 0 {
 		args = []string{"help"}
 	} else if args[0] == "--version" {

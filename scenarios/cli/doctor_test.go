@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"ahub/protocol/control"
+	"ahub/protocol/record"
 	"ahub/protocol/tool"
 	"ahub/scenarios/hubtest"
 )
@@ -63,7 +65,15 @@ func TestDoctorNamesHoldsAndAnotherBuild(t *testing.T) {
 	p.Connect("bob").Call(tool.Inbox, nil)
 	p.Run("pause", "ann")
 	p.Run("budget", "set", "bob", "100%", "--resets-in", "1h")
-	contains(t, p.Run("doctor"), "fix: ahub resume ann", "fix: ahub queue show "+row.ID)
+	p.Write("b.json", `{"id": "run:1", "kind": "run", "peers": ["pi"], "limits": {"model_calls": 1}}`)
+	p.Run("budget", "execution", "configure", "b.json")
+	pi := attachAs(t, p, "pi", record.KindPi)
+	do(pi, control.Admit{Unit: record.ModelCalls})
+	do(pi, control.Admit{Unit: record.ModelCalls})
+	attachAs(t, p, "kimi", record.KindACP).send(control.AskApproval{Key: "1", Tool: "bash", Payload: "ls"})
+	approval := p.AwaitApproval()
+	contains(t, p.Run("doctor"), "fix: ahub resume ann", "fix: ahub queue show "+row.ID,
+		"fix: ahub permit "+approval.ID, "fix: ahub budget execution disable run:1")
 	hubtest.Eventually(t, "the quota holds bob", func() bool { return strings.Contains(p.Run("doctor"), "fix: ahub budget resume bob") })
 
 	binary, err := os.ReadFile(hubtest.Binary())

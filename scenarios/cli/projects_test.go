@@ -138,7 +138,7 @@ func TestDemoIsNotListed(t *testing.T) {
 func TestAgentsShellSeesNoOtherProjects(t *testing.T) {
 	p := projectsOfOneUser(t, 1)[0].Up()
 	id := awaitListed(t, p, p.Dir, "running").ID
-	for _, command := range []string{"projects", "projects remove " + id, "status --all", "status --project " + id} {
+	for _, command := range []string{"projects", "projects remove " + id, "status --all", "status --project " + id, "doctor --orphans --kill", "uninstall --purge"} {
 		cmd := p.Command(strings.Fields(command)...)
 		cmd.Env = append(cmd.Env, "AGENTHUB_PEER_ID=claude")
 		result := p.Wait(cmd)

@@ -7,8 +7,8 @@ import (
 	"ahub/cmd/ahub/internal/locate"
 )
 
-// TimeoutsFile, below a project's root, has a line "UNIX_MS PEER" for each hook that gave up on a
-// silent hub. That hub cannot record it.
+// TimeoutsFile is below a project's root. It has a line "UNIX_MS PEER" for each hook that gave up on
+// a silent hub, which cannot record that itself.
 const TimeoutsFile = locate.StateDir + "/hook-timeouts"
 
 // maxTimeoutsBytes is the size at which the file starts afresh.
