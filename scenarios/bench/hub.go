@@ -64,7 +64,7 @@ func (h *hub) close(ctx context.Context) {
 func (h *hub) command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, must(filepath.Abs(filepath.Join(*binDir, program))), args...)
 	cmd.Dir, cmd.Stderr = h.root, os.Stderr
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()}, h.env...)
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir(), "HOME=" + filepath.Join(h.root, ".git")}, h.env...)
 	return cmd
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -31,7 +32,8 @@ type side struct {
 	crowd                   []*connection
 	agent                   *mcpClient
 	hook                    hookRun
-	asked                   bool // the worker has yet to read the answer to its request for approval
+	asked                   bool           // the worker has yet to read the answer to its request for approval
+	cookies                 []*http.Cookie // of the last response, for the next request
 	serial                  int
 	open                    []envelope.TaskID // to be cancelled after the probe
 }

@@ -61,7 +61,7 @@ func (s *side) expand(text string) string {
 func commandProbes(ctx context.Context) (probes []probe) {
 	const exitIncomplete = 3 // of `ahub observe`, as these peers have no transcripts
 	for _, line := range []string{
-		"status", "say @worker hello", "say hello", "status --json", "version", "init", "ui --no-open", "ui --token",
+		"status", "say @worker hello", "say hello", "status --json", "status --all", "projects", "version", "init", "ui --no-open", "ui --token",
 		"pause worker", "resume worker", "permit", "permit REQUEST allow",
 		"budget show", "budget set worker 0.1", "budget execution status",
 		"queue list", "queue list --open", "queue show SETTLED", "queue resolve UNCERTAIN --action completed --reason seen",
@@ -77,7 +77,6 @@ func commandProbes(ctx context.Context) (probes []probe) {
 			command := s.command(ctx, "ahub", strings.Fields(s.expand(line))...)
 			var complaint strings.Builder
 			command.Stderr = &complaint
-			command.Env = append(command.Env, "HOME="+filepath.Join(s.root, ".git/home"))
 			return func() {
 				err := command.Run()
 				if exit, failed := errors.AsType[*exec.ExitError](err); err != nil && (!failed || exit.ExitCode() != exitIncomplete) {
@@ -207,10 +206,19 @@ func routeProbes(ctx context.Context) (probes []probe) {
 			}
 		}})
 	}
-	return append(probes, probe{"POST /session", false, func(s *side) func() {
-		_, ticket, _ := strings.Cut(decode[control.UIAccess](s.console.do(control.OpenUI{})).URL, "#")
-		return s.request(ctx, "POST /session", fmt.Sprintf(`{"ticket":%q}`, ticket), "")
-	}})
+	return append(probes,
+		probe{"POST /session", false, func(s *side) func() { return s.signIn(ctx) }},
+		probe{"GET /ui/projects", false, func(s *side) func() {
+			s.signIn(ctx)()
+			return s.request(ctx, "GET /ui/projects", "", "this page")
+		}},
+	)
+}
+
+func (s *side) signIn(ctx context.Context) func() {
+	s.cookies = nil
+	_, ticket, _ := strings.Cut(decode[control.UIAccess](s.console.do(control.OpenUI{})).URL, "#")
+	return s.request(ctx, "POST /session", fmt.Sprintf(`{"ticket":%q}`, ticket), "")
 }
 
 func (s *side) access() control.UIAccess {
@@ -222,9 +230,14 @@ func (s *side) request(ctx context.Context, route, body, expected string) func()
 	access := s.access()
 	request := must(http.NewRequestWithContext(ctx, method, access.Origin+path, strings.NewReader(body)))
 	request.Header = http.Header{"Authorization": {"Bearer " + access.Token}, "Origin": {access.Origin}, "Content-Type": {"application/json"}}
+	for _, cookie := range s.cookies {
+		request.Header.Del("Authorization")
+		request.AddCookie(cookie)
+	}
 	return func() {
 		response := must(http.DefaultClient.Do(request)) //nolint:bodyclose // the next line does
 		defer response.Body.Close()
+		s.cookies = response.Cookies()
 		if answer := expect(string(must(io.ReadAll(response.Body))), expected); response.StatusCode >= http.StatusMultipleChoices {
 			check(fmt.Errorf("%s: %s: %s", route, response.Status, answer))
 		}
