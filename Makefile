@@ -40,7 +40,7 @@ test:
 
 test-clients:
 	scenarios/clients/install.sh
-	go test -tags clients -count=1 -timeout 20m ./scenarios/clients ./scenarios/cockpit ./scenarios/dashboard
+	go test -tags clients -count=1 -timeout 30m ./scenarios/clients ./scenarios/cockpit ./scenarios/dashboard ./scenarios/soak
 
 test-install:
 	scenarios/install/check.sh

@@ -11,6 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"ahub/protocol/codec"
+	"ahub/protocol/spelling"
 	"ahub/protocol/tool"
 )
 
@@ -69,8 +70,9 @@ func readSettings(value string) (settings, error) {
 		}
 		source = value
 	}
-	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(data) == 0 {
-		return s, nil
+	data, err := spelling.Text(source, data)
+	if err != nil || len(bytes.TrimSpace(data)) == 0 {
+		return s, err
 	}
 	if err := codec.Unmarshal(data, &s); err != nil {
 		return s, fmt.Errorf("%s is not valid Claude Code settings, so the hub's hooks cannot be added: %w", source, err)
