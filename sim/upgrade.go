@@ -28,8 +28,10 @@ func (s *server) upgrade(patience time.Duration) {
 	_ = s.engine.Stop() // one that fails is a crash
 	left := must(view.Inventory(s.disk.reader(), false))
 	s.crash(0)
+	s.settings.Upgraded = true
+	defer func() { s.settings.Upgraded = false }()
 	if s.start(); s.engine != nil && s.engine.Drain() == nil {
-		if missing := left.Missing(must(view.Inventory(s.disk.reader(), true))); len(missing) > 0 {
+		if missing := left.Missing(must(view.Inventory(s.disk.reader(), true)), true); len(missing) > 0 {
 			w.fail(UpgradeKeepsAll, "after an upgrade the hub lacks %s", missing[0])
 		}
 	}

@@ -34,6 +34,7 @@ type Settings struct {
 	Root       string // of the project
 	Condenser  bool   // the host can run msg.Condense and msg.Triage
 	Unattended bool   // nobody is asked for approval
+	Upgraded   bool   // the last run handed over to this one
 	Snapshots  bool   // the host can run msg.Snapshot and msg.Restore
 }
 
@@ -76,7 +77,7 @@ func (settings Settings) Assemble(r engine.Reader) ([]engine.Placed, error) {
 
 	c, policy := settings.Config, settings.Policy()
 	recorded, turnFree := settings.Snapshots && c.Snapshots.Enabled, c.Coordination == config.TurnFree
-	peerSettings := peer.Settings{Config: c, Condenser: settings.Condenser, Recorded: recorded, Root: settings.Root}
+	peerSettings := peer.Settings{Config: c, Condenser: settings.Condenser, Recorded: recorded, Upgraded: settings.Upgraded, Root: settings.Root}
 	taskSettings := &task.Settings{Checks: c.Checks, Snapshots: recorded, TurnFree: turnFree}
 	newCohort := func(stored record.Cohort) engine.Actor { return cohort.New(turnFree, stored) }
 	newPeer := func(id envelope.PeerID) engine.Actor { return peer.New(peerSettings, id) }

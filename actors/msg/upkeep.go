@@ -12,3 +12,6 @@ type Expire struct {
 	Call Call
 	Keys []string
 }
+
+// ReturnOverdue ends a peer's wait for its client after an upgrade.
+type ReturnOverdue struct{ message }

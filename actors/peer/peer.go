@@ -18,6 +18,7 @@ type Settings struct {
 	config.Config
 	Condenser bool // the host can run msg.Condense
 	Recorded  bool // each turn is to be snapshotted
+	Upgraded  bool // the last run handed over to this one, so its clients are about to return
 	Root      string
 }
 
@@ -152,6 +153,8 @@ func (a *Actor) wake(s *engine.Step, m msg.Message) {
 		a.waited(s, m)
 	case msg.Draining:
 		a.draining = m.On
+	case msg.ReturnOverdue:
+		a.doubtReturn(s)
 	case msg.RetryDue:
 		a.resting = false
 	case msg.WatchdogTick:

@@ -2,6 +2,7 @@ package peer
 
 import (
 	"slices"
+	"time"
 
 	"ahub/actors/engine"
 	"ahub/actors/msg"
@@ -68,6 +69,7 @@ func (a *Actor) hello(s *engine.Step, r msg.Request, hello control.Hello) {
 func (a *Actor) attach(s *engine.Step, caller msg.Caller, hello control.Hello) {
 	p := &a.peer
 	if p.Session != hello.Process {
+		a.doubtReturn(s)
 		p.Session, p.Briefed, p.Exhausted = hello.Process, false, 0
 		s.Noticef("PEER", "%s attached (%s)", p.ID, hello.Kind)
 	} else {
@@ -87,6 +89,7 @@ func (a *Actor) attach(s *engine.Step, caller msg.Caller, hello control.Hello) {
 }
 
 func (a *Actor) started(s *engine.Step, m msg.Started) {
+	defer a.awaitReturn(s)
 	if !m.Restart {
 		a.watchTurn(s)
 		return
@@ -96,8 +99,24 @@ func (a *Actor) started(s *engine.Step, m msg.Started) {
 			s.Put(&e.Row)
 		}
 	}
-	a.doubt(s, "daemon stopped during delivery", func(*entry) bool { return true })
+	a.doubt(s, "daemon stopped during delivery", func(e *entry) bool {
+		// What a pull peer has read waits for its next call, however long, and an upgrade is no reason to doubt that.
+		return !a.settings.Upgraded || a.peer.Kind != record.KindMCP || e.State != record.Accepted
+	})
 	a.goOffline(s)
+}
+
+func (a *Actor) awaitReturn(s *engine.Step) {
+	const patience = 10 * time.Second
+	if !a.peer.Attached() && a.activeRows() > 0 {
+		s.After(patience, msg.ReturnOverdue{})
+	}
+}
+
+func (a *Actor) doubtReturn(s *engine.Step) {
+	if !a.peer.Attached() {
+		a.doubt(s, "its session did not return after the hub's restart", func(*entry) bool { return true })
+	}
 }
 
 func (a *Actor) hangUp(s *engine.Step, generation string) {

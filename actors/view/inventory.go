@@ -40,6 +40,9 @@ func Inventory(r engine.Reader, withSettled bool) (inventory control.Inventory, 
 			return true
 		}),
 		engine.Each(r, record.PeerPrefix, engine.Ascending, func(p *record.Peer) bool {
+			if p.QuotaPaused {
+				inventory.Quotas = append(inventory.Quotas, "the quota pause of "+string(p.ID))
+			}
 			if p.Paused {
 				inventory.Pauses = append(inventory.Pauses, "the pause of "+string(p.ID))
 			}
@@ -49,7 +52,7 @@ func Inventory(r engine.Reader, withSettled bool) (inventory control.Inventory, 
 			inventory.Budgets = append(inventory.Budgets, fmt.Sprintf("the budget %s of %v, with %v used and disabled %v", b.ID, b.Limits, b.Used, b.Disabled))
 			return true
 		}))
-	for _, lines := range [][]string{inventory.Mail, inventory.Tasks, inventory.Owners, inventory.Pauses, inventory.Budgets} {
+	for _, lines := range [][]string{inventory.Mail, inventory.Tasks, inventory.Owners, inventory.Pauses, inventory.Quotas, inventory.Budgets} {
 		slices.Sort(lines)
 	}
 	return inventory, err

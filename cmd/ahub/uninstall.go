@@ -9,6 +9,7 @@ import (
 	"ahub/cmd/ahub/internal/registry"
 	"ahub/cmd/ahub/internal/seat"
 	"ahub/cmd/ahub/internal/setup"
+	"ahub/protocol/envelope"
 )
 
 type uninstallCmd struct {
@@ -27,6 +28,13 @@ func (c *uninstallCmd) Run(ctx context.Context, g *globals) error {
 	p, err := g.projectOfPerson("uninstall")
 	if err != nil {
 		return err
+	}
+	if p.Linked != "" {
+		if c.Purge {
+			return fmt.Errorf("the hub and its state are those of every worktree; to delete them, run this in %s", p.Root)
+		}
+		defer fmt.Printf("The hub is that of every worktree, and stays. To remove it, run this in %s.\n", envelope.Printable(p.Root))
+		return errors.Join(printOutcomes(setup.StripWorkTree(p))...)
 	}
 	if wasRunning, err := lifecycle.Stop(ctx, p); err != nil {
 		return err

@@ -38,18 +38,22 @@ type Inventory struct {
 	Tasks   []string `json:"tasks"`
 	Owners  []string `json:"owners"`
 	Pauses  []string `json:"pauses"`
+	Quotas  []string `json:"quotas"` // the pauses that they cause
 	Budgets []string `json:"budgets"`
 	History []string `json:"history"` // the counters of what is finished
 }
 
 func (i Inventory) String() string {
 	count := func(lines []string, noun string) string { return english.Plural(len(lines), noun, "") }
-	return fmt.Sprintf("%s, %s, %s and %s", count(i.Mail, "unsettled message"), count(i.Tasks, "unfinished task"), count(i.Pauses, "pause"), count(i.Budgets, "budget"))
+	return fmt.Sprintf("%s, %s, %s and %s", count(i.Mail, "unsettled message"), count(i.Tasks, "unfinished task"), count(slices.Concat(i.Pauses, i.Quotas), "pause"), count(i.Budgets, "budget"))
 }
 
-// Missing returns the lines that later lacks.
-func (i Inventory) Missing(later Inventory) (missing []string) {
-	for _, kind := range [][2][]string{{i.Mail, later.Mail}, {i.Tasks, later.Tasks}, {i.Owners, later.Owners}, {i.Pauses, later.Pauses}, {i.Budgets, later.Budgets}, {i.History, later.History}} {
+// Missing returns the lines that later lacks. A hub that has started may have seen a quota reset.
+func (i Inventory) Missing(later Inventory, started bool) (missing []string) {
+	if started {
+		i.Quotas = nil
+	}
+	for _, kind := range [][2][]string{{i.Mail, later.Mail}, {i.Tasks, later.Tasks}, {i.Owners, later.Owners}, {i.Pauses, later.Pauses}, {i.Quotas, later.Quotas}, {i.Budgets, later.Budgets}, {i.History, later.History}} {
 		for _, line := range kind[0] {
 			if _, kept := slices.BinarySearch(kind[1], line); !kept {
 				missing = append(missing, line)

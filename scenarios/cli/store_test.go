@@ -98,6 +98,7 @@ func TestAFlippedByteIsReportedAndTheFilesAreKept(t *testing.T) {
 	flip(t, p, "*.sst", "A lasting task")
 	before := storeSum(t, p, "*.sst")
 	contains(t, p.Refused("up"), "damaged", "`ahub restore`")
+	contains(t, p.Wait(p.Program("env", "PATH=", hubtest.Binary(), "doctor")).Stdout, "its last start failed", "damaged")
 	equal(t, "the tables", storeSum(t, p, "*.sst"), before)
 
 	p.Run("restore", "good.zip", "--yes")

@@ -222,3 +222,20 @@ func TestABinaryThatIsReplacedUnderItsHubWorksOrNamesTheCommand(t *testing.T) {
 	contains(t, succeeds(t, p.Wait(p.Program(installed, "upgrade"))), "already runs this build")
 	contains(t, p.Connect("late").Call(tool.TaskList, nil), "Still works")
 }
+
+func TestARestartDoubtsWhatAPullPeerHasReadOnlyIfItDoesNotReturn(t *testing.T) {
+	p := running(t)
+	stays, leaves := p.Connect("stays"), p.Connect("leaves")
+	p.Run("say", "read before")
+	for name, agent := range map[string]*hubtest.Agent{"stays": stays, "leaves": leaves} {
+		agent.Call(tool.Inbox, nil)
+		awaitRow(t, p, name, record.Accepted)
+	}
+	must(t, leaves.Server.Process.Signal(syscall.SIGSTOP))
+	defer leaves.Kill()
+	p.Run("restart", "--yes")
+	contains(t, awaitRow(t, p, "leaves", record.NeedsReview).Reason, "did not return")
+	equal(t, "the other's delivery", p.Queue("--peer", "stays")[0].State, record.Accepted)
+	equal(t, "its inbox", stays.Call(tool.Inbox, nil), emptyInbox)
+	awaitRow(t, p, "stays", record.Completed)
+}

@@ -191,3 +191,13 @@ func TestAWorktreeWithoutItsRepositoryStartsNoSecondHub(t *testing.T) {
 	feature.sh("mkdir -p .agenthub/state/store")
 	equal(t, "the root", feature.Up().Status().Root, feature.Dir)
 }
+
+func TestUninstallInALinkedWorktreeLeavesTheSharedHub(t *testing.T) {
+	p := running(t)
+	runGit(t, p, "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "--allow-empty", "-m", "first")
+	linked := filepath.Join(t.TempDir(), "linked")
+	runGit(t, p, "worktree", "add", linked)
+	contains(t, p.Refused("uninstall", "--purge", "--project", linked), p.Dir)
+	contains(t, p.Run("uninstall", "--project", linked), "stays")
+	equal(t, "the run", p.Status().Run, 1)
+}

@@ -110,7 +110,9 @@ func (s *soak) disturb(length time.Duration, faults ...func()) {
 	}
 }
 
-func (s *soak) pause() { time.Sleep(time.Duration(s.random.Int64N(int64(min(*length/10, 8*time.Second))))) }
+func (s *soak) pause() {
+	time.Sleep(time.Duration(s.random.Int64N(int64(min(*length/10, 8*time.Second)))))
+}
 
 func (s *soak) killHub() {
 	s.faults["hub kills"]++

@@ -72,8 +72,8 @@ func readRecords(archive fs.FS, into engine.Store) error {
 	weight, lines := 0, bufio.NewScanner(file)
 	for lines.Buffer(nil, 2*engine.MaxCommitBytes); lines.Scan(); {
 		var read line
-		if err := codec.Unmarshal(lines.Bytes(), &read); err != nil {
-			return err
+		if codec.Unmarshal(lines.Bytes(), &read) != nil {
+			return errors.New("it is damaged; take another backup")
 		}
 		write := []engine.Write{{Key: read.Key, Value: read.Value}}
 		if weight += engine.Weigh(write); weight > engine.MaxCommitBytes {

@@ -123,7 +123,8 @@ func run(ctx context.Context, p project.Project, options Options, next *successi
 		return err
 	}
 	warnings = append(warnings, routingWarnings...)
-	if d.store, err = store.Open(p.StateFile("store")); err != nil {
+	d.store, err = store.Open(p.StateFile("store"))
+	if lifecycle.NoteStore(p, err); err != nil {
 		return err
 	}
 	d.tracer = ancestry.NewTracer(p)
@@ -173,6 +174,7 @@ func (d *daemon) startEngine(settings hub.Settings) (crashed bool, err error) {
 	var upgrade *lifecycle.Upgrade
 	if err == nil {
 		upgrade, err = d.checkLegacy()
+		settings.Upgraded = upgrade != nil && upgrade.Left != nil
 	}
 	if err != nil {
 		return false, err

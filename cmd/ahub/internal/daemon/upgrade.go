@@ -64,15 +64,15 @@ func (d *daemon) fallQuiet(ctx context.Context, request control.Upgrade) (err er
 		}
 		awaited := d.unquiet()
 		if len(awaited) == 0 {
-			return nil
+			return CheckSettings(d.project) // they may have changed during the wait
 		}
 		select {
 		case <-time.After(quietPoll):
 		case <-ctx.Done():
-			return errors.New("its command was interrupted")
+			return errors.New("the command was interrupted, or the hub was stopped")
 		case <-limit:
 			if request.Now {
-				return nil
+				return CheckSettings(d.project)
 			}
 			return fmt.Errorf("the hub goes on as it was, since it still waited for %s; try again with a longer --wait, or with --now", strings.Join(awaited, ", "))
 		}
@@ -110,7 +110,7 @@ func (d *daemon) checkLegacy() (*lifecycle.Upgrade, error) {
 	if upgrade == nil {
 		return nil, err
 	}
-	return upgrade, errors.Join(d.faults.Hit(engine.FailStarting), d.verify(upgrade))
+	return upgrade, errors.Join(d.faults.Hit(engine.FailStarting), d.verify(upgrade, false))
 }
 
 // acceptLegacy verifies it again once the actors have started, and before any client is served.
@@ -118,7 +118,7 @@ func (d *daemon) acceptLegacy(upgrade *lifecycle.Upgrade) error {
 	if upgrade == nil {
 		return nil
 	}
-	if err := errors.Join(d.verify(upgrade), d.faults.Hit(engine.FailVerified)); err != nil {
+	if err := errors.Join(d.verify(upgrade, true), d.faults.Hit(engine.FailVerified)); err != nil {
 		return err
 	}
 	if upgrade.Left != nil {
@@ -127,12 +127,12 @@ func (d *daemon) acceptLegacy(upgrade *lifecycle.Upgrade) error {
 	return lifecycle.EndUpgrade(d.project)
 }
 
-func (d *daemon) verify(upgrade *lifecycle.Upgrade) error {
+func (d *daemon) verify(upgrade *lifecycle.Upgrade, started bool) error {
 	if upgrade.Left == nil {
 		return nil // the old hub crashed first, so this is a start as after any crash
 	}
 	found, err := d.inventory(true)
-	if missing := upgrade.Left.Missing(found); err == nil && len(missing) > 0 {
+	if missing := upgrade.Left.Missing(found, started); err == nil && len(missing) > 0 {
 		err = fmt.Errorf("%d things that the last hub held are missing or changed, such as %s", len(missing), missing[0])
 	}
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"ahub/cmd/ahub/internal/project"
 	"ahub/cmd/ahub/internal/registry"
 	"ahub/protocol/control"
+	"ahub/protocol/envelope"
 )
 
 func hub(ctx context.Context, p project.Project) (f Findings) {
@@ -32,6 +33,10 @@ func hub(ctx context.Context, p project.Project) (f Findings) {
 		f.add("hub", Fail, report.Problem, "run ahub where the hub runs; if that is here, `ahub upgrade`, or `ahub kill` and `ahub up`")
 		return f
 	default:
+		if why := lifecycle.StoreRefusal(p); why != "" {
+			f.add("hub", Fail, "its last start failed: "+envelope.OneLine(why), "do as that says, and then `ahub up`")
+			return f
+		}
 		f.add("hub", Note, "the hub is not running, so its holds were not checked", "ahub up")
 		return f
 	}

@@ -38,14 +38,18 @@ func Uninstall(p project.Project, purge bool) (outcomes []Outcome) {
 	if info, err := root.Lstat(locate.ConfigDir); err == nil && info.IsDir() {
 		_ = root.Remove(locate.ConfigDir) // only if nothing is left in it
 	}
+	return append(outcomes, StripWorkTree(p)...)
+}
 
+// StripWorkTree removes what Init wrote into the files of this work tree alone.
+func StripWorkTree(p project.Project) []Outcome {
 	tree := project.Project{Root: p.WorkTree()}
 	rules := []string{stateRule}
 	// The local settings may name secrets, so they stay ignored for as long as they exist.
 	if _, err := os.Lstat(p.ConfigFile(project.LocalConfig)); err != nil {
 		rules = append(rules, localRule)
 	}
-	outcomes = append(outcomes, strip(tree, "AGENTS.md", withoutBlockAndGap)...)
+	outcomes := strip(tree, "AGENTS.md", withoutBlockAndGap)
 	return append(outcomes, strip(tree, ".gitignore", func(content string) (string, error) { return withoutLines(content, rules), nil })...)
 }
 
