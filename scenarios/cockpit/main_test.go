@@ -84,7 +84,10 @@ func (h *hub) request(method, path string, body io.Reader, headers ...string) st
 			request.Header.Add(name, value)
 		}
 	}
-	response, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}).Do(request)
+	// With keep-alive the server reads a refused body to its end, so that writing it cannot fail.
+	client := &http.Client{Transport: &http.Transport{}}
+	defer client.CloseIdleConnections()
+	response, err := client.Do(request)
 	h.check(err)
 	defer response.Body.Close()
 	text := new(strings.Builder)
