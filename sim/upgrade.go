@@ -31,7 +31,7 @@ func (s *server) upgrade(patience time.Duration) {
 	s.settings.Upgraded = true
 	defer func() { s.settings.Upgraded = false }()
 	if s.start(); s.engine != nil && s.engine.Drain() == nil {
-		if missing := left.Missing(must(view.Inventory(s.disk.reader(), true)), true); len(missing) > 0 {
+		if missing := left.Lasting().Missing(must(view.Inventory(s.disk.reader(), true))); len(missing) > 0 {
 			w.fail(UpgradeKeepsAll, "after an upgrade the hub lacks %s", missing[0])
 		}
 	}

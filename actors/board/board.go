@@ -137,6 +137,7 @@ func (a *Actor) Receive(s *engine.Step, m msg.Message) {
 		a.toCohort(s, m.Task, m)
 	case msg.CohortChanged:
 		a.cohorts.note(m.Cohort)
+		a.liftIfApart(s, m.Cohort.ID)
 	case msg.Gone:
 		a.withoutCohort(s, m.Mail)
 	case msg.Edited:

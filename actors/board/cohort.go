@@ -20,6 +20,8 @@ const (
 	maxEdited    = 64
 )
 
+const inOtherTrees = "its members are in different work trees"
+
 func (a *Actor) turnFree() bool { return a.Config.Coordination == config.TurnFree }
 
 func (a *Actor) member(c *card) record.Member {
@@ -62,7 +64,7 @@ func (a *Actor) loudness(owners []envelope.PeerID) string {
 			return fmt.Sprintf("%s has no verified context path", id)
 		}
 		if a.apart(id, owners[0]) {
-			return "its members are in different work trees"
+			return inOtherTrees
 		}
 	}
 	return ""
@@ -99,6 +101,16 @@ func (a *Actor) enlist(s *engine.Step, c *card, meetings []meeting) bool {
 		join.Loud = loud
 	}
 	return a.unite(s, ids, join)
+}
+
+// liftIfApart covers the members that come to work without joining: by a new owner, or a reopened task.
+func (a *Actor) liftIfApart(s *engine.Step, id record.CohortID) {
+	if cohort := a.cohorts.byID[id]; cohort != nil && cohort.Silent {
+		owners := slices.DeleteFunc(atWork(cohort), func(owner envelope.PeerID) bool { return owner == "" })
+		if slices.ContainsFunc(owners, func(owner envelope.PeerID) bool { return a.apart(owner, owners[0]) }) {
+			a.lift(s, cohort, inOtherTrees)
+		}
+	}
 }
 
 // atWork returns the owners whose context paths still matter to a cohort.

@@ -34,9 +34,7 @@ func Inventory(r engine.Reader, withSettled bool) (inventory control.Inventory, 
 	err = errors.Join(err, damage,
 		engine.Each(r, record.LiveTaskPrefix, engine.Ascending, func(t *record.Task) bool {
 			inventory.Tasks = append(inventory.Tasks, fmt.Sprintf("task #%d, %s", t.ID, brief(t.Title+"\n"+t.Detail)))
-			if t.Owner != "" { // a start may find an owner for one that has none
-				inventory.Owners = append(inventory.Owners, fmt.Sprintf("task #%d, %s with %s", t.ID, t.State, t.Owner))
-			}
+			inventory.Owners = append(inventory.Owners, fmt.Sprintf("task #%d, %s with %q", t.ID, t.State, t.Owner))
 			return true
 		}),
 		engine.Each(r, record.PeerPrefix, engine.Ascending, func(p *record.Peer) bool {

@@ -48,11 +48,15 @@ func (i Inventory) String() string {
 	return fmt.Sprintf("%s, %s, %s and %s", count(i.Mail, "unsettled message"), count(i.Tasks, "unfinished task"), count(slices.Concat(i.Pauses, i.Quotas), "pause"), count(i.Budgets, "budget"))
 }
 
-// Missing returns the lines that later lacks. A hub that has started may have seen a quota reset.
-func (i Inventory) Missing(later Inventory, started bool) (missing []string) {
-	if started {
-		i.Quotas = nil
-	}
+// Lasting leaves out what a hub may rightly change as it starts: it ends a quota pause that is
+// over, and makes an assignment or a hand-off that is due.
+func (i Inventory) Lasting() Inventory {
+	i.Owners, i.Quotas = nil, nil
+	return i
+}
+
+// Missing returns the lines that later lacks.
+func (i Inventory) Missing(later Inventory) (missing []string) {
 	for _, kind := range [][2][]string{{i.Mail, later.Mail}, {i.Tasks, later.Tasks}, {i.Owners, later.Owners}, {i.Pauses, later.Pauses}, {i.Quotas, later.Quotas}, {i.Budgets, later.Budgets}, {i.History, later.History}} {
 		for _, line := range kind[0] {
 			if _, kept := slices.BinarySearch(kind[1], line); !kept {

@@ -110,7 +110,12 @@ func (d *daemon) checkLegacy() (*lifecycle.Upgrade, error) {
 	if upgrade == nil {
 		return nil, err
 	}
-	return upgrade, errors.Join(d.faults.Hit(engine.FailStarting), d.verify(upgrade, false))
+	if err := errors.Join(d.faults.Hit(engine.FailStarting), d.verify(upgrade)); err != nil || upgrade.Left == nil {
+		return upgrade, err
+	}
+	d.host.logf("UPGRADE", "verified %s", upgrade.Left)
+	upgrade.Left = new(upgrade.Left.Lasting())
+	return upgrade, upgrade.Save(d.project)
 }
 
 // acceptLegacy verifies it again once the actors have started, and before any client is served.
@@ -118,21 +123,18 @@ func (d *daemon) acceptLegacy(upgrade *lifecycle.Upgrade) error {
 	if upgrade == nil {
 		return nil
 	}
-	if err := errors.Join(d.verify(upgrade, true), d.faults.Hit(engine.FailVerified)); err != nil {
+	if err := errors.Join(d.verify(upgrade), d.faults.Hit(engine.FailVerified)); err != nil {
 		return err
-	}
-	if upgrade.Left != nil {
-		d.host.logf("UPGRADE", "verified %s", upgrade.Left)
 	}
 	return lifecycle.EndUpgrade(d.project)
 }
 
-func (d *daemon) verify(upgrade *lifecycle.Upgrade, started bool) error {
+func (d *daemon) verify(upgrade *lifecycle.Upgrade) error {
 	if upgrade.Left == nil {
 		return nil // the old hub crashed first, so this is a start as after any crash
 	}
 	found, err := d.inventory(true)
-	if missing := upgrade.Left.Missing(found, started); err == nil && len(missing) > 0 {
+	if missing := upgrade.Left.Missing(found); err == nil && len(missing) > 0 {
 		err = fmt.Errorf("%d things that the last hub held are missing or changed, such as %s", len(missing), missing[0])
 	}
 	if err != nil {
