@@ -79,10 +79,10 @@ func (w *witness) cohortStored(now *record.Cohort) {
 	}
 	for _, held := range was.Held {
 		if !slices.ContainsFunc(now.Held, func(other record.HeldNotice) bool { return other.ID == held.ID }) {
-			task := w.stored[held.Task]
-			stale := task.Owner != held.To || !task.State.Open()
-			answered := held.Carried && w.doneAgain[held.Task]
-			w.commit.checks = append(w.commit.checks, func() { w.checkEnding(held, stale, answered) })
+			isStale := func() bool { return w.stored[held.Task].Owner != held.To || !w.stored[held.Task].State.Open() }
+			stale, answered := isStale(), held.Carried && w.doneAgain[held.Task]
+			// One that went along in a merge may go stale in a later round of the same commit.
+			w.commit.checks = append(w.commit.checks, func() { w.checkEnding(held, stale || len(now.Members) == 0 && isStale(), answered) })
 		}
 	}
 	if now.Integration != nil {
